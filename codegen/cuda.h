@@ -1,0 +1,11 @@
+/* Kernel IR spelled as CUDA C. */
+#ifndef CODEGEN_CUDA_H
+#define CODEGEN_CUDA_H
+
+#include "ir/kernel/kernel.h"
+
+/* Writes one translation unit that needs no header and has each kernel as an extern "C" function of its own name.
+ * Compile it with --fmad=false: every fma that is allowed is already written out. */
+Status write_cuda(Text *text, const Kernel *kernels, int kernel_count, int arch, Diagnostic *diagnostic);
+
+#endif

@@ -1,0 +1,30 @@
+/* The front end: source to syntax tree once, and syntax tree to graph for each set of sizes. */
+#ifndef FRONTEND_FRONTEND_H
+#define FRONTEND_FRONTEND_H
+
+#include "ir/graph/graph.h"
+
+/* One graph of a parsed file, with its defines. Elaboration only reads it, so threads may share it. */
+typedef struct Program Program;
+
+/* What is known before any size is. The parameters' shapes and the results' nodes are not set. */
+typedef struct {
+    const char *name;
+    ARRAY(Parameter) parameters;
+    ARRAY(Result) results;
+} Signature;
+
+/* `graph_name` may be NULL if there is one graph. `defines` is NULL, or "NAME=VALUE" strings and then NULL. The program
+ * lives in `arena`, and points to `source` but to no other argument. */
+Status load_program(Arena *arena, const Source *source, const char *graph_name, const char *const *defines,
+                    Diagnostic *diagnostic, const Program **program);
+
+const Signature *program_signature(const Program *program);
+void program_print(Text *text, const Program *program);
+
+/* `shapes` has one entry a parameter: the data's shape, or NULL where there is no data. If `assumed` is not NULL, it
+ * gets the sizes that nothing gave, as "M = 1024, N = 1024". The graph lives in `arena` and points into the program. */
+Status elaborate(Arena *arena, const Program *program, const Shape *const *shapes, Text *assumed,
+                 Diagnostic *diagnostic, Graph **graph);
+
+#endif

@@ -1,0 +1,117 @@
+/* The graph: operations on whole tensors, with every type and size known.
+ *
+ * Nodes live in one array, and each comes after its operands. Nothing is implicit: the operands of an elementwise node
+ * have its shape, and every broadcast and conversion is a node. The builders check nothing and share nothing; the
+ * front end reports users' mistakes, graph_verify catches ours, and the simplifier merges equal nodes. */
+#ifndef IR_GRAPH_GRAPH_H
+#define IR_GRAPH_GRAPH_H
+
+#include "ir/graph/shape.h"
+#include "ir/scalar/scalar.h"
+#include "ir/support/map.h"
+
+typedef int NodeId;
+
+typedef enum {
+    NODE_PARAMETER,
+    NODE_CONSTANT,  /* One value, at any shape. */
+    NODE_TABLE,     /* Constant elements, dense and row-major. */
+    NODE_IOTA,      /* 0, 1, 2 and so on, as i64 of rank 1. */
+    NODE_APPLY,     /* An Op, element by element. */
+    NODE_REDUCE,    /* Keeps the rank: each reduced axis is left with extent 1. Finding a position takes one axis. */
+    NODE_RESHAPE,   /* The same elements in row-major order. */
+    NODE_TRANSPOSE, /* Axis i is the operand's axis permutation[i]. */
+    NODE_BROADCAST, /* Keeps the rank, and stretches axes of extent 1. */
+    NODE_SLICE,     /* Along one axis, element i is the operand's start + i * step. The step may be negative. */
+    NODE_CONCAT,    /* Two operands, end to end along one axis. */
+} NodeKind;
+
+/* Where a value came from. */
+typedef struct {
+    Span span;
+    const char *name; /* What the user first called it, or NULL. */
+} Origin;
+
+typedef struct {
+    NodeKind kind;
+    Type type;
+    const Shape *shape;
+    int operand_count;
+    NodeId operands[MAX_ARITY];
+    union {
+        int parameter;
+        struct {
+            Scalar value;
+            bool from_size; /* It was computed from a tensor's size, so it changes with the shapes. */
+        } constant;
+        const void *table;
+        Op op;
+        struct {
+            Reducer reducer;
+            Mask axes;
+        } reduce;
+        int8_t permutation[MAX_RANK];
+        struct {
+            int axis;
+            int64_t start, step;
+        } slice;
+        int concat_axis;
+    };
+    Origin origin;
+} Node;
+
+typedef struct {
+    const char *name;
+    Type type;
+    Shape shape;
+    bool is_scalar, has_default;
+    Scalar default_value;
+    Span span;
+} Parameter;
+
+typedef struct {
+    const char *name;
+    NodeId node;
+    int updates; /* The parameter that it is named after, or NONE. */
+    Span span;
+} Result;
+
+typedef struct {
+    Arena *arena;
+    const char *name;
+    const Source *source;
+    ARRAY(Node) nodes;
+    ARRAY(Parameter) parameters;
+    ARRAY(Result) results;
+    Origin origin; /* What the builders give to each new node. */
+} Graph;
+
+/* Adding a node may move the others, so do not keep this pointer across a builder. */
+static inline const Node *graph_node(const Graph *graph, NodeId id) { return &graph->nodes.items[id]; }
+
+static inline bool is_view(NodeKind kind) {
+    return kind == NODE_RESHAPE || kind == NODE_TRANSPOSE || kind == NODE_BROADCAST || kind == NODE_SLICE;
+}
+
+/* Appends the node as it is, origin included. */
+NodeId graph_add(Graph *graph, Node node);
+
+NodeId graph_parameter(Graph *graph, int parameter);
+NodeId graph_constant(Graph *graph, Type type, const Shape *shape, Scalar value, bool from_size);
+NodeId graph_table(Graph *graph, Type type, const Shape *shape, const void *elements);
+NodeId graph_iota(Graph *graph, int64_t count);
+NodeId graph_convert(Graph *graph, Op cast_or_bitcast, Type type, NodeId operand);
+NodeId graph_apply(Graph *graph, Op op, const NodeId *operands);
+NodeId graph_unary(Graph *graph, Op op, NodeId operand);
+NodeId graph_binary(Graph *graph, Op op, NodeId left, NodeId right);
+NodeId graph_reduce(Graph *graph, Reducer reducer, NodeId operand, Mask axes);
+NodeId graph_reshape(Graph *graph, NodeId operand, const Shape *shape);
+NodeId graph_transpose(Graph *graph, NodeId operand, const int *permutation);
+NodeId graph_broadcast(Graph *graph, NodeId operand, const Shape *shape);
+NodeId graph_slice(Graph *graph, NodeId operand, int axis, int64_t start, int64_t step, int64_t count);
+NodeId graph_concat(Graph *graph, NodeId left, NodeId right, int axis);
+
+void graph_print(Text *text, const Graph *graph);
+Status graph_verify(const Graph *graph, Diagnostic *diagnostic);
+
+#endif

@@ -1,0 +1,107 @@
+/* The kernel IR: what one thread does, as typed SSA values in structured control flow.
+ *
+ * An instruction's value is its index. It comes after its operands, and is visible until the END or ELSE of the region
+ * that holds it. Every decision has been made by now; the back ends and the simulator only spell or run it. */
+#ifndef IR_KERNEL_KERNEL_H
+#define IR_KERNEL_KERNEL_H
+
+#include "ir/graph/graph.h"
+
+enum { WARP_SIZE = 32, MAX_THREADS = 1024 };
+
+typedef int ValueId;
+
+/* A value has `lanes` elements of its type, at most VECTOR_BYTES in all. Only loads, `vector`, `pack` and `pin` make
+ * more than one. An `index` is a u32, i32 or i64, and a `guard` is a bool. */
+/* clang-format off */
+/*    id        text        gives  acts     operands: meaning */
+#define INSTRUCTIONS(X)                                                                                                \
+    X(CONSTANT, "constant", true,  false) /* `constant` */                                                             \
+    X(ARGUMENT, "argument", true,  false) /* the scalar at position `immediate` of the kernel's arguments */           \
+    X(THREAD,   "thread",   true,  false) /* the u32 number of this thread in its block */                             \
+    X(BLOCK,    "block",    true,  false) /* the u32 number of this block in the grid */                               \
+    X(APPLY,    "apply",    true,  false) /* those of `op` */                                                          \
+    X(LOAD,     "load",     true,  false) /* index, guard: from element index + `immediate` of `memory`, or zeros */   \
+    X(STORE,    "store",    false, true)  /* index, guard, value: likewise. Both are aligned to their whole width. */  \
+    X(EXTRACT,  "extract",  true,  false) /* vector: its lane `immediate` */                                           \
+    X(VECTOR,   "vector",   true,  false) /* parts of one width: all their lanes, the first lowest */                  \
+    X(PACK,     "pack",     true,  false) /* two f32: both cast to a narrow float, as two lanes */                     \
+    X(PIN,      "pin",      true,  false) /* value: itself, but a back end cannot tell, so it reuses nothing */        \
+    X(SHUFFLE,  "shuffle",  true,  false) /* value: as the lane (this lane ^ `immediate`) has it; all 32 take part */  \
+    X(BARRIER,  "barrier",  false, true)  /* waits for the whole block, and orders its memory accesses */              \
+    X(VARIABLE, "variable", true,  false) /* first value: a cell that only `read` and `write` may name */              \
+    X(READ,     "read",     true,  false) /* variable */                                                               \
+    X(WRITE,    "write",    false, true)  /* variable, value */                                                        \
+    X(LOOP,     "loop",     true,  true)  /* count, the same in all the block: opens a region; gives 0, 1, 2... */     \
+    X(IF,       "if",       false, true)  /* guard: opens a region */                                                  \
+    X(ELSE,     "else",     false, true)  /* closes the region of an `if` and opens the other one */                   \
+    X(END,      "end",      false, true)  /* closes a region */                                                        \
+    X(COMMENT,  "comment",  false, true)  /* `comment`: our own words on what follows */
+
+#define INSTRUCTION_ID(id, ...) DO_##id,
+typedef enum { INSTRUCTIONS(INSTRUCTION_ID) } InstructionKind;
+/* clang-format on */
+
+typedef struct {
+    const char *name;
+    bool gives_value, has_effect;
+} InstructionInfo;
+
+extern const InstructionInfo instruction_table[];
+
+enum { ACCESS_INDEX, ACCESS_GUARD, ACCESS_VALUE };
+
+typedef struct {
+    InstructionKind kind;
+    Type type; /* With `lanes`, that of the value given or stored. */
+    int lanes;
+    int operand_count;
+    const ValueId *operands;
+    int64_t immediate;
+    union {
+        Scalar constant;
+        Op op;
+        int memory;
+        const char *comment;
+    };
+    Origin origin;
+} Instruction;
+
+typedef enum { SPACE_GLOBAL, SPACE_SHARED } Space;
+
+/* An array that the kernel reads or writes. A shared one is aligned to VECTOR_BYTES and starts unwritten. */
+typedef struct {
+    const char *name;
+    Space space;
+    Type type;
+    int buffer;    /* For a global one, the plan's buffer. */
+    int64_t count; /* For a shared one, its elements. */
+    bool is_written;
+    bool is_aliased; /* Another of this kernel's arrays is the same memory, and one of them is written. */
+} Memory;
+
+/* The address of a global array, or the value of one of the graph's scalar parameters. The other field is NONE. */
+typedef struct {
+    const char *name;
+    Type type;
+    int memory, parameter;
+} Argument;
+
+typedef struct {
+    const char *name; /* A C identifier, unique in the plan. */
+    int64_t blocks;
+    int threads; /* In a block: a multiple of WARP_SIZE. */
+    ARRAY(Memory) memories;
+    ARRAY(Argument) arguments;
+    ARRAY(Instruction) instructions;
+} Kernel;
+
+static inline const Instruction *kernel_value(const Kernel *kernel, ValueId id) {
+    return &kernel->instructions.items[id];
+}
+
+int64_t kernel_shared_bytes(const Kernel *kernel);
+void kernel_print(Text *text, const Kernel *kernel);
+Status kernel_verify(Arena *arena, const Kernel *kernel, Diagnostic *diagnostic);
+
+#endif

@@ -1,0 +1,68 @@
+/* A plan: one graph, for one layout of its tensors, on its way to kernels. The passes fill it in from top to bottom. */
+#ifndef IR_PLAN_H
+#define IR_PLAN_H
+
+#include "ir/kernel/kernel.h"
+#include "ir/target.h"
+
+typedef enum {
+    BUFFER_PARAMETER,
+    BUFFER_RESULT,
+    BUFFER_TEMPORARY, /* A part of the launch's workspace. */
+    BUFFER_TABLE,     /* Constants, which the runtime copies to aligned device memory once. */
+} BufferKind;
+
+enum { WORKSPACE_ALIGNMENT = 256 };
+
+/* A tensor in device memory. */
+typedef struct {
+    BufferKind kind;
+    const char *name;
+    Type type;
+    const Shape *shape;
+    Layout layout;
+    union {
+        int position;      /* Among the parameters, or among the results. */
+        int64_t offset;    /* In the workspace, in bytes. It is NONE if fusion left the temporary unused. */
+        const void *table; /* Dense elements. */
+    };
+} Buffer;
+
+/* How the caller's tensor for one parameter or result lies. */
+typedef struct {
+    Layout layout;
+    int overwritten_by; /* For a parameter, the result that is exactly its memory. Otherwise NONE. */
+} Placement;
+
+typedef struct {
+    tkc_math math;
+    bool no_fuse;
+    const char *schedule; /* Replaces the tiler's choices, unless it is NULL. */
+} PlanOptions;
+
+/* Why two groups stayed apart. */
+typedef struct {
+    int first, second;
+    const char *reason;
+} Refusal;
+
+typedef struct {
+    /* From the caller. Each graph pass replaces `graph` with a new one that has the same signature. */
+    Arena *arena;
+    Target target;
+    PlanOptions options;
+    const Graph *graph;
+    const Placement *parameters, *results;
+
+    /* From fusion. The groups are in launch order. */
+    ARRAY(Buffer) buffers;
+    ARRAY(struct Group *) groups;
+    ARRAY(Refusal) refusals;
+    int64_t workspace_bytes;
+
+    /* From tiling and lowering: one of each for each group. */
+    struct Schedule *schedules;
+    ARRAY(Kernel) kernels;
+} Plan;
+
+#endif

@@ -1,0 +1,42 @@
+/* What the command and the tests need beyond the public API, for checking and tuning. None of it is exported or
+ * kept compatible. Ownership and errors follow <tkc/tkc.h>. */
+#ifndef RUNTIME_PRIVATE_H
+#define RUNTIME_PRIVATE_H
+
+#include <tkc/tkc.h>
+
+/* Converts `count` dense elements in host memory as the language's casts do. */
+void tkc_convert(void *to, tkc_type to_type, const void *from, tkc_type from_type, size_t count);
+
+/* Like tkc_run, but by the reference evaluator and in host memory. */
+tkc_error *tkc_run_reference(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                             size_t result_count);
+
+/* The sizes that tkc_infer has to make up for these inputs, as "M = 1024, N = 1024". It is empty if there are none. */
+tkc_error *tkc_assumed_sizes(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, tkc_output **output);
+
+/* Like tkc_emit, but gives the program as it stands after the named pass. */
+tkc_error *tkc_dump_after(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                          size_t result_count, const char *pass, tkc_output **output);
+
+/* Replaces the tiler's choices with a schedule as the "schedule" stage prints it. Call it before the first run. */
+tkc_error *tkc_set_schedule(tkc_graph *graph, const char *schedule);
+
+typedef struct tkc_statistics {
+    size_t kernel_count;
+    int64_t bytes_minimum, bytes_moved;
+} tkc_statistics;
+
+tkc_error *tkc_get_statistics(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                              size_t result_count, tkc_statistics *statistics);
+
+/* Queues work on `stream`. It is called once to warm up and once to be recorded. */
+typedef tkc_error *tkc_timed_work(void *state, void *stream);
+
+/* Records `work` in a CUDA graph and gives the time of each of `count` replays. It needs a GPU. */
+tkc_error *tkc_time_replays(tkc_context *context, tkc_timed_work *work, void *state, double *seconds, size_t count);
+
+/* The size of the GPU's L2 cache, which a benchmark's data must exceed. */
+size_t tkc_cache_bytes(const tkc_context *context);
+
+#endif

@@ -1,0 +1,14 @@
+/* The simulator: runs a plan's kernel IR on the CPU, a warp at a time. */
+#ifndef RUNTIME_SIMULATOR_SIMULATOR_H
+#define RUNTIME_SIMULATOR_SIMULATOR_H
+
+#include "ir/plan.h"
+
+/* `addresses` has the host address of element 0 of each of the plan's buffers, and `scalars` a value for each of the
+ * graph's parameters (only those of scalar parameters are read). The plan is only read.
+ *
+ * With `sanitize`, it is an error to access memory out of bounds or off alignment, to read what nothing wrote, to race,
+ * to reach a barrier or a shuffle with only some threads, or to leave an element of a result unwritten. */
+Status simulate(const Plan *plan, void *const *addresses, const Scalar *scalars, bool sanitize, Diagnostic *diagnostic);
+
+#endif
