@@ -1,0 +1,28 @@
+# How every C file is compiled.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+
+# Only a Release build drops the assertions: a compiler that is wrong should stop rather than emit a wrong kernel.
+string(REPLACE "-DNDEBUG" "" CMAKE_C_FLAGS_RELWITHDEBINFO "${CMAKE_C_FLAGS_RELWITHDEBINFO}")
+
+# The host must round as written, because the simulator and the reference evaluator stand in for the GPU.
+add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -ffp-contract=off)
+add_compile_definitions(_POSIX_C_SOURCE=200809L)
+
+if(TKC_WERROR)
+    add_compile_options(-Werror)
+endif()
+
+if(TKC_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    add_compile_options(${sanitizers} -fno-omit-frame-pointer)
+    add_link_options(${sanitizers})
+endif()

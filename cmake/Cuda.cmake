@@ -1,0 +1,41 @@
+# Finds CUDA's headers and NVRTC, and sets TKC_CUDA_INCLUDE_DIR and TKC_CUDA_LIBRARY_DIR.
+#
+# CMake's FindCUDAToolkit wants nvcc and falls back silently between toolkits, so this looks for the files themselves.
+# Nothing is linked: the library opens the driver and NVRTC when it first needs them. scripts/setup runs this file
+# with `cmake -P` to learn whether it has to download them into TKC_CUDA_PACKAGES.
+
+set(TKC_CUDA_PACKAGES ${CMAKE_BINARY_DIR}/cuda CACHE PATH "Where NVIDIA's Python packages are unpacked")
+
+function(list_cuda_roots result)
+    if(NOT "$ENV{TKC_IGNORE_TOOLKIT}")
+        set(roots $ENV{CUDA_HOME} $ENV{CUDA_PATH})
+        find_program(nvcc nvcc NO_CACHE)
+        if(nvcc)
+            file(REAL_PATH ${nvcc} nvcc)
+            get_filename_component(root ${nvcc}/../.. ABSOLUTE)
+            list(APPEND roots ${root})
+        endif()
+        list(APPEND roots /usr/local/cuda /opt/cuda /usr)
+    endif()
+    set(${result} ${roots} ${TKC_CUDA_PACKAGES}/nvidia/cu13 PARENT_SCOPE)
+endfunction()
+
+# The headers and the library must come from one root, so that their versions agree.
+function(find_cuda)
+    list_cuda_roots(roots)
+    foreach(root IN LISTS roots)
+        file(GLOB nvrtc ${root}/lib64/libnvrtc.so.13 ${root}/lib/libnvrtc.so.13 ${root}/lib/*/libnvrtc.so.13)
+        if(nvrtc AND EXISTS ${root}/include/cuda.h AND EXISTS ${root}/include/nvrtc.h)
+            list(GET nvrtc 0 nvrtc)
+            cmake_path(GET nvrtc PARENT_PATH folder)
+            set(TKC_CUDA_INCLUDE_DIR ${root}/include PARENT_SCOPE)
+            set(TKC_CUDA_LIBRARY_DIR ${folder} PARENT_SCOPE)
+            message(STATUS "Found CUDA: ${root}")
+            return()
+        endif()
+    endforeach()
+    message(FATAL_ERROR "tkc needs cuda.h, nvrtc.h and NVRTC from CUDA 13. Set CUDA_HOME to a toolkit, or run "
+                        "scripts/setup, which downloads them into the build folder.")
+endfunction()
+
+find_cuda()

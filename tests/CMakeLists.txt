@@ -1,0 +1,24 @@
+# Registers every test with CTest. Tests are found by their file names; docs/building.md describes each kind.
+
+find_package(Python3 3.11 COMPONENTS Interpreter)
+find_path(CHECK_INCLUDE_DIR check.h)
+find_library(CHECK_LIBRARY NAMES libcheck_pic.a libcheck.a)
+find_library(SUBUNIT_LIBRARY libsubunit.a)
+find_program(FILECHECK FileCheck HINTS /usr/lib/llvm-19/bin)
+if(NOT (Python3_FOUND AND CHECK_INCLUDE_DIR AND CHECK_LIBRARY AND SUBUNIT_LIBRARY AND FILECHECK))
+    message(STATUS "The tests are left out: they need Check, FileCheck and Python. scripts/setup installs them.")
+    return()
+endif()
+
+include(harness/Harness.cmake)
+
+add_check_program(unit)
+add_check_program(random)
+add_text_tests()
+
+file(GLOB runner CONFIGURE_DEPENDS cases/run.py)
+if(runner)
+    set(run_cases ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/cases/run.py --tkc ${PROJECT_BINARY_DIR}/tkc)
+    add_host_test(cases ${run_cases} --device cpu)
+    add_gpu_test(cases ${run_cases} --device cuda)
+endif()

@@ -1,0 +1,84 @@
+# The functions that turn test files into CTest tests.
+
+set(harness ${CMAKE_CURRENT_LIST_DIR})
+
+if(TARGET tkc_runtime)
+    add_executable(on_gpu ${harness}/on_gpu.c)
+    target_link_libraries(on_gpu PRIVATE tkc_static)
+endif()
+
+function(add_host_test name)
+    add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "TKC_TEST_DEVICE=cpu;UBSAN_OPTIONS=print_stacktrace=1")
+endfunction()
+
+function(add_gpu_test name)
+    if(NOT TARGET on_gpu)
+        return()
+    endif()
+    add_test(NAME gpu/${name} COMMAND on_gpu ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    # The driver maps memory where AddressSanitizer would keep a gap.
+    set_tests_properties(gpu/${name} PROPERTIES
+        TIMEOUT 1800 LABELS gpu SKIP_RETURN_CODE 77 ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
+endfunction()
+
+# A test runs graphs if its file, or a test header that it includes, names TKC_TEST_DEVICE.
+function(runs_graphs file result)
+    file(STRINGS ${file} headers REGEX "^#include \"tests/")
+    list(TRANSFORM headers REPLACE "^#include \"(.*)\\.h\".*" "${PROJECT_SOURCE_DIR}/\\1.[ch]")
+    file(GLOB files ${file} ${headers})
+    foreach(each IN LISTS files)
+        file(STRINGS ${each} lines REGEX TKC_TEST_DEVICE)
+        list(APPEND mentions ${lines})
+    endforeach()
+    list(LENGTH mentions count)
+    set(${result} ${count} PARENT_SCOPE)
+endfunction()
+
+function(add_file_test name file)
+    add_host_test(${name} ${ARGN})
+    runs_graphs(${file} on_both)
+    if(on_both)
+        add_gpu_test(${name} ${ARGN})
+    endif()
+endfunction()
+
+# Links a folder's C files into one Check program. Each NAME.c defines NAME_suite, unless it has a NAME.h: then it is
+# code that the suites share.
+function(add_check_program folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+    file(GLOB_RECURSE shared_sources CONFIGURE_DEPENDS support/*.c)
+    set(program ${folder}_tests)
+    set(suites "")
+    foreach(source IN LISTS sources)
+        cmake_path(GET source STEM name)
+        cmake_path(REPLACE_EXTENSION source .h OUTPUT_VARIABLE header)
+        if(NOT EXISTS ${header})
+            string(APPEND suites " X(${name})")
+            add_file_test(${folder}/${name} ${source} $<TARGET_FILE:${program}> ${name})
+        endif()
+    endforeach()
+    if(NOT suites)
+        return()
+    endif()
+    configure_file(${harness}/suites.h.in ${folder}/suites.h @ONLY)
+    add_executable(${program} ${harness}/main.c ${sources} ${shared_sources})
+    target_compile_definitions(${program} PRIVATE SUITES_HEADER="tests/${folder}/suites.h")
+    target_include_directories(${program} SYSTEM PRIVATE ${PROJECT_BINARY_DIR} ${CHECK_INCLUDE_DIR})
+    target_link_libraries(${program} PRIVATE tkc_static ${CHECK_LIBRARY} ${SUBUNIT_LIBRARY} m)
+endfunction()
+
+# Every .tk or .test file with a RUN line is one test.
+function(add_text_tests)
+    file(REAL_PATH ${FILECHECK} filecheck)
+    cmake_path(GET filecheck PARENT_PATH llvm_tools)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tk *.test)
+    foreach(name IN LISTS files)
+        set(file ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+        file(STRINGS ${file} commands REGEX "^[ \t]*# RUN:" LIMIT_COUNT 1)
+        if(commands OR name MATCHES "\\.test$")
+            add_file_test(${name} ${file} ${Python3_EXECUTABLE} ${harness}/run_text.py
+                --build ${PROJECT_BINARY_DIR} --tools ${llvm_tools} ${file})
+        endif()
+    endforeach()
+endfunction()
