@@ -22,3 +22,13 @@ if(runner)
     add_host_test(cases ${run_cases} --device cpu)
     add_gpu_test(cases ${run_cases} --device cuda)
 endif()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/tools/CMakeLists.txt)
+set(check_workload ${CMAKE_CURRENT_SOURCE_DIR}/workloads/check.py)
+file(GLOB workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/workloads/*.tk)
+foreach(workload IN LISTS workloads)
+    cmake_path(GET workload STEM name)
+    add_file_test(workloads/${name} ${check_workload} ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/bench
+        ${Python3_EXECUTABLE} ${check_workload} ${PROJECT_BINARY_DIR}/tkc ${name})
+endforeach()
+endif()

@@ -1,0 +1,221 @@
+#!/usr/bin/env python3
+"""Tests and measures a build made by scripts/pack on this host's GPU.
+
+steps:
+  bench      time every workload and compare it with its target
+  full       check the answers of the workloads that are held to their targets, at full size
+  tests      run the unit and API tests, the cases and the random graphs
+  sanitizer  run every workload at small sizes under compute-sanitizer's memcheck and racecheck
+"""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from targets import Workload, load_workloads
+
+ROOT = Path(__file__).resolve().parents[1]
+TKC = ROOT / "bin" / "tkc"
+WORKLOADS = list(load_workloads().values())
+GRAPHS_PER_JOB = 40
+
+# A warning leaves compute-sanitizer's exit status at 0, so each tool must also say that it found nothing.
+CLEAN_REPORTS = {"memcheck": "ERROR SUMMARY: 0 errors", "racecheck": "RACECHECK SUMMARY: 0 hazards"}
+
+
+@dataclass
+class Job:
+    name: str
+    command: list[str | Path]
+    environment: dict[str, str] = field(default_factory=dict)
+    must_print: str = ""
+
+
+@dataclass
+class Outcome:
+    job: Job
+    passed: bool
+    output: str
+    seconds: float
+
+    def __str__(self) -> str:
+        words = [f"{name}={value}" for name, value in self.job.environment.items()] + list(map(str, self.job.command))
+        verdict = "passed" if self.passed else "FAILED"
+        return f"==== {self.job.name}: {verdict} in {self.seconds:.1f} s\n$ {shlex.join(words)}\n{self.output}\n"
+
+
+# ---- What each step runs ----
+
+
+def check_command(workload: Workload, options: argparse.Namespace) -> list[str | Path]:
+    return [TKC, "run", workload.file, "--check", "--device", options.device]
+
+
+def full_jobs(options: argparse.Namespace) -> Iterator[Job]:
+    return (Job(workload.name, check_command(workload, options)) for workload in WORKLOADS if workload.held)
+
+
+def test_jobs(options: argparse.Namespace) -> Iterator[Job]:
+    device = {"TKC_TEST_DEVICE": options.device}
+    unit_tests, random_tests = ROOT / "bin" / "unit_tests", ROOT / "bin" / "random_tests"
+    yield Job("cases", [sys.executable, ROOT / "tests/cases/run.py", "--tkc", TKC, "--device", options.device])
+    for suite in subprocess.check_output([unit_tests, "--list"], text=True).split():
+        yield Job(f"unit/{suite}", [unit_tests, suite], device)
+    end = options.seed + options.graphs
+    for seed in range(options.seed, end, GRAPHS_PER_JOB):
+        seeds = {"TKC_RANDOM_SEED": str(seed), "TKC_RANDOM_COUNT": str(min(GRAPHS_PER_JOB, end - seed))}
+        yield Job(f"random/{seed}", [random_tests], device | seeds)
+
+
+def sanitizer_jobs(options: argparse.Namespace) -> Iterator[Job]:
+    folders = [os.environ["PATH"], os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin"]
+    sanitizer = shutil.which("compute-sanitizer", path=os.pathsep.join(folders)) or "compute-sanitizer"
+    for workload in WORKLOADS:
+        for tool, report in CLEAN_REPORTS.items():
+            command = [*check_command(workload, options), *workload.small_options]
+            watched: list[str | Path] = [sanitizer, "--tool", tool, "--error-exitcode", "1", *command]
+            yield Job(f"{tool}/{workload.name}", watched, must_print=report)
+
+
+# The longest jobs come first, so that the short ones fill in around them.
+PARALLEL_STEPS: dict[str, Callable[[argparse.Namespace], Iterator[Job]]] = {
+    "full": full_jobs,
+    "tests": test_jobs,
+    "sanitizer": sanitizer_jobs,
+}
+STEPS = ["bench", *PARALLEL_STEPS]
+
+
+# ---- Running them ----
+
+
+def run_job(job: Job, limit: float) -> Outcome:
+    start = time.monotonic()
+    # `timeout` ends the job's children too, and explains a command that is missing.
+    run = subprocess.run(
+        ["timeout", "--verbose", "--kill-after", "5", str(limit), *job.command],
+        cwd=ROOT,
+        env={**os.environ, **job.environment},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        check=False,
+    )
+    return Outcome(job, run.returncode == 0 and job.must_print in run.stdout, run.stdout, time.monotonic() - start)
+
+
+class Record:
+    """The outcomes of each step. Each goes to the step's log at once, so that a run that is cut short keeps it."""
+
+    def __init__(self, folder: Path, steps: list[str]) -> None:
+        self.folder = folder
+        self.outcomes: dict[str, list[Outcome]] = {step: [] for step in steps}
+        folder.mkdir(parents=True, exist_ok=True)
+        for step in steps:
+            (folder / f"{step}.log").write_text("")
+
+    def add(self, step: str, outcome: Outcome) -> None:
+        self.outcomes[step].append(outcome)
+        with (self.folder / f"{step}.log").open("a", encoding="utf-8") as log:
+            log.write(str(outcome))
+        if not outcome.passed:
+            print(f"{step}: {outcome.job.name} failed", flush=True)
+
+    def summarise(self) -> bool:
+        failures = 0
+        for step, outcomes in self.outcomes.items():
+            failed = sum(not outcome.passed for outcome in outcomes)
+            longest = max(outcomes, key=lambda outcome: outcome.seconds)
+            counts = f"{len(outcomes) - failed} passed, {failed} failed"
+            print(f"{step}: {counts}; the longest was {longest.job.name}, {longest.seconds:.0f} s")
+            failures += failed
+        return failures == 0
+
+
+def run_bench(record: Record, options: argparse.Namespace) -> None:
+    """The held workloads go by themselves, so that a fault in one of the others cannot lose their figures."""
+    script = '"$1" bench --json --device "$2" "${@:6}" | tee "$3" | "$4" "$5"'
+    for name, held in {"held": True, "others": False}.items():
+        files = [workload.file for workload in WORKLOADS if workload.held == held]
+        arguments = [
+            TKC,
+            options.device,
+            record.folder / f"bench_{name}.json",
+            sys.executable,
+            ROOT / "bench/targets.py",
+        ]
+        outcome = run_job(
+            Job(name, ["bash", "-o", "pipefail", "-c", script, "bench", *arguments, *files]), options.limit
+        )
+        print(outcome.output, flush=True)
+        record.add("bench", outcome)
+
+
+def run_side_by_side(record: Record, options: argparse.Namespace) -> None:
+    jobs = [(step, job) for step, make in PARALLEL_STEPS.items() if step in record.outcomes for job in make(options)]
+    pool = ThreadPoolExecutor(options.jobs)
+    try:
+        steps = {pool.submit(run_job, job, options.limit): step for step, job in jobs}
+        for future in as_completed(steps):
+            record.add(steps[future], future.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("steps", nargs="*", metavar="STEP", help="the steps to run (default: all)")
+    parser.add_argument(
+        "--logs", type=Path, default=Path("logs"), help="the folder for each step's log (default: logs)"
+    )
+    parser.add_argument("--device", default="cuda", help="as for tkc (default: cuda)")
+    parser.add_argument(
+        "--jobs", type=int, default=len(os.sched_getaffinity(0)), help="how many at once (default: cores)"
+    )
+    parser.add_argument("--limit", type=float, default=240, help="the most seconds for one job (default: 240)")
+    parser.add_argument("--seed", type=int, default=1, help="of the first random graph (default: 1)")
+    parser.add_argument("--graphs", type=int, default=640, help="how many random graphs (default: 640)")
+    options = parser.parse_args()
+    if unknown := set(options.steps) - set(STEPS):
+        parser.error(f"there is no step named {', '.join(sorted(unknown))}; choose from {', '.join(STEPS)}")
+    if options.jobs < 1 or options.limit <= 0:
+        parser.error("--jobs and --limit must be positive")
+    if not TKC.is_file():
+        parser.error("run the copy of this script that scripts/pack puts in dist/tkc/bench")
+    return options
+
+
+def require_device(options: argparse.Namespace) -> None:
+    probe = run_job(
+        Job("probe", [TKC, "run", WORKLOADS[0].file, "--device", options.device, *WORKLOADS[0].small_options]),
+        options.limit,
+    )
+    if not probe.passed:
+        sys.exit(f"{probe.output}error: tkc cannot run on the device {options.device}")
+
+
+def main() -> None:
+    start = time.monotonic()
+    options = parse_options()
+    require_device(options)
+    record = Record(options.logs.resolve(), [step for step in STEPS if step in (options.steps or STEPS)])
+    # Nothing else may use the GPU while it is being timed.
+    if "bench" in record.outcomes:
+        run_bench(record, options)
+    run_side_by_side(record, options)
+    passed = record.summarise()
+    print(f"{'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s; the logs are in {record.folder}")
+    sys.exit(not passed)
+
+
+if __name__ == "__main__":
+    main()
