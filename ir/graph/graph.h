@@ -111,6 +111,9 @@ NodeId graph_broadcast(Graph *graph, NodeId operand, const Shape *shape);
 NodeId graph_slice(Graph *graph, NodeId operand, int axis, int64_t start, int64_t step, int64_t count);
 NodeId graph_concat(Graph *graph, NodeId left, NodeId right, int axis);
 
+/* Ends a line of a listing, with a comment on where its value came from. */
+void origin_print(Text *text, Origin origin);
+
 void graph_print(Text *text, const Graph *graph);
 Status graph_verify(const Graph *graph, Diagnostic *diagnostic);
 

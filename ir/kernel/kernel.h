@@ -7,7 +7,7 @@
 
 #include "ir/graph/graph.h"
 
-enum { WARP_SIZE = 32, MAX_THREADS = 1024 };
+enum { WARP_SIZE = 32, MAX_THREADS = 1024, MAX_SHARED_BYTES = 48 << 10 };
 
 typedef int ValueId;
 
@@ -98,6 +98,14 @@ typedef struct {
 
 static inline const Instruction *kernel_value(const Kernel *kernel, ValueId id) {
     return &kernel->instructions.items[id];
+}
+
+static inline bool opens_region(InstructionKind kind) { return kind == DO_LOOP || kind == DO_IF || kind == DO_ELSE; }
+static inline bool closes_region(InstructionKind kind) { return kind == DO_ELSE || kind == DO_END; }
+
+static inline bool is_unguarded(const Kernel *kernel, const Instruction *access) {
+    const Instruction *guard = kernel_value(kernel, access->operands[ACCESS_GUARD]);
+    return guard->kind == DO_CONSTANT && guard->constant;
 }
 
 int64_t kernel_shared_bytes(const Kernel *kernel);

@@ -1,0 +1,91 @@
+/* A group: the work of one kernel, as scalar terms over one domain of axes.
+ *
+ * Views are gone: they have become the index expressions of loads and stores, whose variables are the axes. Each term
+ * is a function of the axes that it varies over, and comes after its operands. Equal terms are one term. */
+#ifndef IR_GROUP_GROUP_H
+#define IR_GROUP_GROUP_H
+
+#include "ir/group/index.h"
+#include "ir/plan.h"
+
+enum { MAX_AXES = MAX_VARIABLES };
+
+typedef int TermId;
+
+typedef enum {
+    TERM_CONSTANT,
+    TERM_ARGUMENT, /* A scalar parameter. */
+    TERM_POSITION, /* The index, as i64. */
+    TERM_TEST,     /* Whether the index is negative. */
+    TERM_LOAD,     /* A buffer's element at the index. Its operand, if it has one, says where that element exists. */
+    TERM_APPLY,
+    TERM_REDUCE, /* Its operands folded over some axes. For argmax and argmin, the index is each element's position. */
+    TERM_STORE,  /* Writes its operand to a buffer at the index, which reaches each element once. */
+} TermKind;
+
+typedef struct {
+    TermKind kind;
+    Type type;
+    int operand_count;
+    TermId operands[MAX_ARITY];
+    Index index;
+    union {
+        Scalar constant;
+        int parameter;
+        int buffer;
+        Op op;
+        struct {
+            Reducer reducer;
+            Mask reduced;
+        };
+    };
+    Mask axes; /* What it varies over. group_add works this out. */
+    Origin origin;
+} Term;
+
+typedef struct {
+    int count;
+    int64_t extents[MAX_AXES]; /* Each is at least 2. */
+} Domain;
+
+typedef struct Group {
+    IndexPool *pool;
+    Domain domain;
+    ARRAY(Term) terms;
+    Map numbers;
+} Group;
+
+static inline const Term *group_term(const Group *group, TermId id) { return &group->terms.items[id]; }
+static inline bool is_access(const Term *term) { return term->kind == TERM_LOAD || term->kind == TERM_STORE; }
+
+/* Reductions and stores are what a kernel runs loops for; the other terms are computed where these need them. */
+static inline bool is_sink(const Term *term) { return term->kind == TERM_REDUCE || term->kind == TERM_STORE; }
+
+/* The axes that computing the term runs over. */
+static inline Mask term_span(const Term *term) { return term->axes | (term->kind == TERM_REDUCE ? term->reduced : 0); }
+
+Group *group_create(IndexPool *pool, const Domain *domain);
+
+/* Gives the equal term if there is one. A term without an index may leave it zero. */
+TermId group_add(Group *group, Term term);
+
+/* A term of another group, with that group's terms and axes replaced by `terms` and `axes`. */
+Term term_translate(IndexPool *pool, Term term, const TermId *terms, const Index *axes);
+
+/* A copy over another domain, with each axis a replaced by axes[a], and without the terms that no store needs.
+ * If `dropped` is not NULL, the stores that it marks are left out too. */
+Group *group_rewrite(const Group *group, const Domain *domain, const Index *axes, const bool *dropped);
+
+/* Each axis as an index. */
+void domain_variables(IndexPool *pool, const Domain *domain, Index *axes);
+
+/* The number of points over some of the axes. */
+int64_t domain_size(const Domain *domain, Mask axes);
+
+/* The union of what the group's reductions remove. */
+Mask group_reduced_axes(const Group *group);
+
+void group_print(Text *text, const Plan *plan, int number);
+Status group_verify(const Plan *plan, int number, Diagnostic *diagnostic);
+
+#endif

@@ -1,0 +1,57 @@
+/* A group as text, one term a line. */
+#include <inttypes.h>
+
+#include "ir/group/group.h"
+
+static void print_operands(Text *text, const char *before, const Term *term) {
+    for (int i = 0; i < term->operand_count; i++) text_print(text, "%s %%%d", i ? "," : before, term->operands[i]);
+}
+
+static void print_access(Text *text, const Plan *plan, const Term *term) {
+    bool loads = term->kind == TERM_LOAD;
+    text_print(text, "%s %s[", loads ? "load" : "store", plan->buffers.items[term->buffer].name);
+    index_print(text, term->index);
+    text_print(text, "]");
+    print_operands(text, loads ? " if" : " =", term);
+}
+
+static void print_reduction(Text *text, const Term *term) {
+    print_operands(text, reducer_table[term->reducer].name, term);
+    text_print(text, " over");
+    FOR_EACH_BIT (axis, term->reduced) text_print(text, " a%d", axis);
+    if (!reducer_table[term->reducer].finds_position) return;
+    text_print(text, " at ");
+    index_print(text, term->index);
+}
+
+static void print_definition(Text *text, const Plan *plan, const Term *term) {
+    switch (term->kind) {
+    case TERM_CONSTANT: scalar_print(text, term->type, term->constant); break;
+    case TERM_ARGUMENT: text_print(text, "argument %s", plan->graph->parameters.items[term->parameter].name); break;
+    case TERM_POSITION: index_print(text, term->index); break;
+    case TERM_TEST:
+        index_print(text, (Index){term->index.sum, 0});
+        text_print(text, " < %" PRId64, -term->index.offset);
+        break;
+    case TERM_LOAD:
+    case TERM_STORE: print_access(text, plan, term); break;
+    case TERM_APPLY: print_operands(text, op_table[term->op].name, term); break;
+    case TERM_REDUCE: print_reduction(text, term); break;
+    }
+}
+
+void group_print(Text *text, const Plan *plan, int number) {
+    const Group *group = plan->groups.items[number];
+    text_print(text, "group %d over (", number);
+    for (int axis = 0; axis < group->domain.count; axis++)
+        text_print(text, "%sa%d: %" PRId64, axis ? ", " : "", axis, group->domain.extents[axis]);
+    text_print(text, ") {\n");
+    for (TermId id = 0; id < group->terms.count; id++) {
+        const Term *term = group_term(group, id);
+        text_print(text, "    ");
+        if (term->kind != TERM_STORE) text_print(text, "%%%d: %s = ", id, type_name(term->type));
+        print_definition(text, plan, term);
+        origin_print(text, term->origin);
+    }
+    text_print(text, "}\n");
+}

@@ -1,0 +1,89 @@
+/* A schedule: which thread handles which points of a group's domain.
+ *
+ * The axes are gathered into dimensions, and each dimension's positions are counted in a mixed radix with one factor
+ * for each level. The factors may overshoot the extent; what lies past it is masked. Pointwise, row, column and nested
+ * kernels differ only in these numbers. */
+#ifndef IR_GROUP_SCHEDULE_H
+#define IR_GROUP_SCHEDULE_H
+
+#include "ir/group/group.h"
+
+/* From the most significant factor of a position to the least. */
+/* clang-format off */
+/*    id      text        a reduction across it is */
+#define LEVELS(X)                                                     \
+    X(GRID,   "grid")   /* not allowed */                             \
+    X(LOOP,   "loop")   /* a fold in the thread, in a rolled loop */  \
+    X(UNROLL, "unroll") /* a fold in the thread */                    \
+    X(WARP,   "warp")   /* shared memory and a barrier */             \
+    X(LANE,   "lane")   /* shuffles */                                \
+    X(VECTOR, "vector") /* a fold in the thread */
+
+#define LEVEL_ID(id, text) LEVEL_##id,
+typedef enum { LEVELS(LEVEL_ID) } Level;
+enum { LEVEL_COUNT = 0 LEVELS(PLUS_ONE) };
+/* clang-format on */
+
+enum { MAX_DIMENSIONS = 8, MAX_SLOTS = 256 };
+
+#define ALL_DIMENSIONS first_bits(MAX_DIMENSIONS)
+
+/* Axes flattened in row-major order. They need not be neighbours, but each reduction removes all of them or none. */
+typedef struct {
+    int axis_count;
+    int axes[MAX_AXES];
+    int64_t extent;
+    int64_t factors[LEVEL_COUNT];
+} Dimension;
+
+/* How a value that is needed both before and after a reduction waits, where no loop makes the thread read it again. */
+typedef enum {
+    WAIT_COMPUTED, /* In registers, as it was computed. */
+    WAIT_PACKED,   /* Only what was loaded stays in registers, and the rest is computed again. */
+} Wait;
+
+typedef struct Schedule {
+    /* Loops nest in this order, so what a reduction varies over comes before what it removes. */
+    Dimension dimensions[MAX_DIMENSIONS];
+    int count;
+
+    /* The dimension along which neighbouring threads lie. The others follow it from last to first. */
+    int fastest;
+    Wait wait;
+} Schedule;
+
+/* The dimensions that hold any of the axes. */
+Mask schedule_dimensions_of(const Schedule *schedule, Mask axes);
+
+/* The dimensions with a factor above 1 at the level. */
+Mask schedule_dimensions_at(const Schedule *schedule, Level level);
+
+/* The product of the dimensions' factors at one level. */
+int64_t schedule_factor(const Schedule *schedule, Mask dimensions, Level level);
+
+/* The points of the dimensions that one thread holds at once. */
+int64_t schedule_slots(const Schedule *schedule, Mask dimensions);
+
+int schedule_threads(const Schedule *schedule);
+
+/* The shared memory through which warps exchange their partial reductions. */
+int64_t schedule_shared_bytes(const Schedule *schedule, const Group *group);
+
+/* A dimension of the axes so far, with every factor 1. */
+Dimension *schedule_add_dimension(Schedule *schedule);
+void dimension_add_axis(Dimension *dimension, const Domain *domain, int axis);
+
+/* How many more times the factors must repeat to cover the extent. */
+int64_t dimension_remaining(const Dimension *dimension);
+
+/* Why the schedule cannot run the group, or NULL if it can. */
+const char *schedule_fault(const Schedule *schedule, const Group *group);
+
+/* Such as "[a0] grid=64 [a1] unroll=2 warp=8 lane=32 vector=8 fastest". */
+void schedule_print(Text *text, const Schedule *schedule);
+
+/* Reads one schedule, and moves `text` past the newline or semicolon that ends it. Whatever a dimension's factors leave
+ * uncovered goes to its grid, or to its loop if it is reduced. */
+Status schedule_parse(const char **text, const Group *group, Schedule *schedule, Diagnostic *diagnostic);
+
+#endif

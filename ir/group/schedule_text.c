@@ -1,0 +1,105 @@
+/* Schedules as text, in both directions. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "ir/group/schedule.h"
+
+#define LEVEL_NAME(id, text) text,
+static const char *const level_names[LEVEL_COUNT] = {LEVELS(LEVEL_NAME)};
+
+void schedule_print(Text *text, const Schedule *schedule) {
+    for (int number = 0; number < schedule->count; number++) {
+        const Dimension *dimension = &schedule->dimensions[number];
+        text_print(text, number ? " [" : "[");
+        for (int i = 0; i < dimension->axis_count; i++) text_print(text, "%sa%d", i ? " " : "", dimension->axes[i]);
+        text_print(text, "]");
+        for (int level = 0; level < LEVEL_COUNT; level++)
+            if (dimension->factors[level] > 1)
+                text_print(text, " %s=%" PRId64, level_names[level], dimension->factors[level]);
+        if (number == schedule->fastest && number != schedule->count - 1) text_print(text, " fastest");
+    }
+    if (schedule->wait == WAIT_PACKED) text_print(text, " packed");
+}
+
+typedef struct {
+    const char *at;
+    const Domain *domain;
+    Mask seen;
+} Reader;
+
+static void skip_spaces(Reader *reader) { reader->at += strspn(reader->at, " \t\r"); }
+
+static bool accept(Reader *reader, const char *word) {
+    skip_spaces(reader);
+    if (strncmp(reader->at, word, strlen(word)) != 0) return false;
+    reader->at += strlen(word);
+    return true;
+}
+
+/* Gives NONE if there is no number here, or if it is past any extent. */
+static int64_t read_number(Reader *reader) {
+    int64_t number = NONE;
+    for (; *reader->at >= '0' && *reader->at <= '9'; reader->at++) {
+        number = 10 * larger(number, 0) + (*reader->at - '0');
+        if (number > MAX_ELEMENTS) return NONE;
+    }
+    return number;
+}
+
+/* These give what they expected and did not find, or NULL. */
+static const char *read_axes(Reader *reader, Dimension *dimension) {
+    while (!accept(reader, "]")) {
+        int64_t axis = accept(reader, "a") ? read_number(reader) : NONE;
+        if (axis == NONE) return "an axis such as a0, or ]";
+        if (axis >= reader->domain->count || has_bit(reader->seen, (int)axis)) return "each of the group's axes once";
+        reader->seen |= bit((int)axis);
+        dimension_add_axis(dimension, reader->domain, (int)axis);
+    }
+    return NULL;
+}
+
+static const char *read_item(Reader *reader, Schedule *schedule) {
+    if (accept(reader, "["))
+        return schedule->count < MAX_DIMENSIONS ? read_axes(reader, schedule_add_dimension(schedule))
+                                                : "at most 8 dimensions";
+    if (schedule->count == 0) return "a dimension such as [a0 a1]";
+    if (accept(reader, "fastest")) {
+        schedule->fastest = schedule->count - 1;
+        return NULL;
+    }
+    if (accept(reader, "packed")) {
+        schedule->wait = WAIT_PACKED;
+        return NULL;
+    }
+    for (int level = 0; level < LEVEL_COUNT; level++) {
+        if (!accept(reader, level_names[level])) continue;
+        int64_t factor = accept(reader, "=") ? read_number(reader) : NONE;
+        schedule->dimensions[schedule->count - 1].factors[level] = factor;
+        return factor > 0 ? NULL : "= and a factor of at least 1";
+    }
+    return "grid, loop, unroll, warp, lane, vector, fastest, packed or [";
+}
+
+static void cover_the_rest(Schedule *schedule, const Group *group) {
+    Mask reduced = schedule_dimensions_of(schedule, group_reduced_axes(group));
+    for (int number = 0; number < schedule->count; number++) {
+        Dimension *dimension = &schedule->dimensions[number];
+        dimension->factors[has_bit(reduced, number) ? LEVEL_LOOP : LEVEL_GRID] *= dimension_remaining(dimension);
+    }
+}
+
+Status schedule_parse(const char **text, const Group *group, Schedule *schedule, Diagnostic *diagnostic) {
+    Reader reader = {.at = *text, .domain = &group->domain};
+    *schedule = (Schedule){.fastest = NONE};
+    while (!accept(&reader, ";") && !accept(&reader, "\n") && *reader.at) {
+        const char *item = reader.at;
+        const char *expected = read_item(&reader, schedule);
+        if (expected)
+            return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "in the schedule at '%.*s': expected %s",
+                          (int)smaller((int64_t)strcspn(item, ";\n"), 24), item, expected);
+    }
+    *text = reader.at;
+    if (schedule->fastest == NONE) schedule->fastest = schedule->count - 1;
+    cover_the_rest(schedule, group);
+    return TKC_OK;
+}

@@ -1,0 +1,20 @@
+/* How many bytes a group reads and writes. The cost model and the reports both count them here. */
+#ifndef IR_GROUP_TRAFFIC_H
+#define IR_GROUP_TRAFFIC_H
+
+#include "ir/group/schedule.h"
+
+/* The elements that a load or a store reaches. It errs upwards where an index wraps or a guard has several axes. */
+int64_t access_elements(const Group *group, const Term *access);
+
+/* The elements of a buffer, not counting the repeats that a zero stride makes. */
+int64_t buffer_elements(const Buffer *buffer);
+
+/* For each term, the most reductions on any path to it. Sinks of one depth can share a pass over the data. */
+int *group_depths(const Group *group);
+
+/* For each term, the bytes that it moves: none for a load of what the group's earlier loads cover, and more for one
+ * that a loop repeats after a reduction. */
+int64_t *group_traffic(const Plan *plan, const Group *group, const Schedule *schedule);
+
+#endif

@@ -1,0 +1,86 @@
+/* The instruction table, and kernels as text. */
+#include "ir/kernel/kernel.h"
+
+#include <inttypes.h>
+
+#define INSTRUCTION_INFO(id, text, gives, acts) {text, gives, acts},
+const InstructionInfo instruction_table[] = {INSTRUCTIONS(INSTRUCTION_INFO)};
+
+int64_t kernel_shared_bytes(const Kernel *kernel) {
+    int64_t bytes = 0;
+    FOR_EACH (const Memory, memory, kernel->memories)
+        if (memory->space == SPACE_SHARED) bytes += round_up(memory->count * type_size(memory->type), VECTOR_BYTES);
+    return bytes;
+}
+
+/* Constants stand where they are used, which halves the listing. */
+static void print_operand(Text *text, const Kernel *kernel, ValueId id) {
+    const Instruction *value = kernel_value(kernel, id);
+    if (value->kind == DO_CONSTANT)
+        scalar_print(text, value->type, value->constant);
+    else
+        text_print(text, "%%%d", id);
+}
+
+static void print_access(Text *text, const Kernel *kernel, const Instruction *access) {
+    text_print(text, " %s[", kernel->memories.items[access->memory].name);
+    print_operand(text, kernel, access->operands[ACCESS_INDEX]);
+    if (access->immediate)
+        text_print(text, " %c %" PRId64, access->immediate < 0 ? '-' : '+', magnitude(access->immediate));
+    text_print(text, "]");
+    if (access->kind == DO_STORE) {
+        text_print(text, " = ");
+        print_operand(text, kernel, access->operands[ACCESS_VALUE]);
+    }
+    if (is_unguarded(kernel, access)) return;
+    text_print(text, " if ");
+    print_operand(text, kernel, access->operands[ACCESS_GUARD]);
+}
+
+static void print_details(Text *text, const Kernel *kernel, const Instruction *instruction) {
+    InstructionKind kind = instruction->kind;
+    if (kind == DO_LOAD || kind == DO_STORE) {
+        print_access(text, kernel, instruction);
+        return;
+    }
+    for (int i = 0; i < instruction->operand_count; i++) {
+        text_print(text, i ? ", " : " ");
+        print_operand(text, kernel, instruction->operands[i]);
+    }
+    if (kind == DO_ARGUMENT) text_print(text, " %s", kernel->arguments.items[instruction->immediate].name);
+    if (kind == DO_EXTRACT || kind == DO_SHUFFLE) text_print(text, ", %" PRId64, instruction->immediate);
+    if (kind == DO_COMMENT) text_print(text, ": %s", instruction->comment);
+}
+
+static void print_instruction(Text *text, const Kernel *kernel, ValueId id) {
+    const Instruction *instruction = kernel_value(kernel, id);
+    const InstructionInfo *info = &instruction_table[instruction->kind];
+    if (info->gives_value) {
+        text_print(text, "%%%d: %s", id, type_name(instruction->type));
+        if (instruction->lanes > 1) text_print(text, "x%d", instruction->lanes);
+        text_print(text, " = ");
+    }
+    text_print(text, "%s", instruction->kind == DO_APPLY ? op_table[instruction->op].name : info->name);
+    print_details(text, kernel, instruction);
+    origin_print(text, instruction->origin);
+}
+
+void kernel_print(Text *text, const Kernel *kernel) {
+    text_print(text, "kernel %s: %" PRId64 " blocks of %d threads {\n", kernel->name, kernel->blocks, kernel->threads);
+    FOR_EACH (const Memory, memory, kernel->memories) {
+        bool is_shared = memory->space == SPACE_SHARED;
+        text_print(text, "    %s %s: %s", is_shared ? "shared" : "global", memory->name, type_name(memory->type));
+        if (is_shared) text_print(text, "[%" PRId64 "]", memory->count);
+        text_print(text, "%s\n", memory->is_aliased ? ", aliased" : "");
+    }
+    int depth = 1;
+    for (ValueId id = 0; id < kernel->instructions.count; id++) {
+        InstructionKind kind = kernel_value(kernel, id)->kind;
+        if (kind == DO_CONSTANT) continue;
+        depth -= closes_region(kind);
+        text_print(text, "%*s", 4 * depth, "");
+        print_instruction(text, kernel, id);
+        depth += opens_region(kind);
+    }
+    text_print(text, "}\n");
+}
