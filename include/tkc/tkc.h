@@ -41,7 +41,7 @@ typedef struct tkc_error {
     tkc_status status;
     int line, column;    /* In the source, from 1. Both are 0 when the error has no place there. */
     const char *message; /* One sentence. */
-    const char *report;  /* Ready to print: "file:line:column: error: message", the line and a caret. */
+    const char *report;  /* For fputs: "file:line:column: error: message", the line, a caret and a newline. */
 } tkc_error;
 
 /* Freeing NULL does nothing, here and in every other tkc_*_free. */

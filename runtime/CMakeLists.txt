@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(tkc_runtime OBJECT ${sources})
+target_include_directories(tkc_runtime SYSTEM PRIVATE ${TKC_CUDA_INCLUDE_DIR})
+set_property(SOURCE context.c PROPERTY COMPILE_DEFINITIONS TKC_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE cuda/nvrtc.c PROPERTY COMPILE_DEFINITIONS TKC_CUDA_LIBRARY_DIR="${TKC_CUDA_LIBRARY_DIR}")

@@ -1,0 +1,135 @@
+/* The plans that a graph remembers: a list in order of last use, so that a loop over a few layouts stays at its head.
+ */
+#include "runtime/cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/support/error.h"
+
+/* ---- Keys ---- */
+
+static uint64_t mix(uint64_t hash, int64_t word) { return (hash + (uint64_t)word) * 0x9e3779b97f4a7c15U; }
+
+/* Shapes are what usually tell layouts apart, and they are the cheapest part to read. The inputs' settle the rest. */
+static uint64_t hash_shapes(const Call *call) {
+    uint64_t hash = 0;
+    for (int input = 0; input < call->input_count; input++) {
+        const tkc_tensor *tensor = &call->inputs[input];
+        if (call->signature->parameters.items[input].is_scalar) continue;
+        for (int axis = 0; axis < tensor->rank; axis++) hash = mix(hash, tensor->shape[axis]);
+    }
+    return hash;
+}
+
+static bool lie_alike(const View *a, const View *b) {
+    return a->type == b->type && shape_equal(&a->shape, &b->shape) &&
+           a->layout.misalignment == b->layout.misalignment &&
+           memcmp(a->layout.strides, b->layout.strides, sizeof a->layout.strides) == 0;
+}
+
+static bool fits(const CachedPlan *plan, const Call *call) {
+    for (int input = 0; input < call->input_count; input++)
+        if (plan->plan.parameters[input].overwritten_by != call->overwritten_by[input]) return false;
+    for (int tensor = 0; tensor < call->count; tensor++) {
+        View view = call_view(call, tensor);
+        if (!lie_alike(&plan->views[tensor], &view)) return false;
+    }
+    return true;
+}
+
+Status cached_plan_create(const Call *call, Diagnostic *diagnostic, CachedPlan **plan) {
+    *plan = calloc(1, sizeof **plan + (size_t)call->count * sizeof(View));
+    if (!*plan) return OUT_OF_MEMORY(diagnostic);
+    View *views = (View *)(*plan + 1);
+    for (int tensor = 0; tensor < call->count; tensor++) views[tensor] = call_view(call, tensor);
+    (*plan)->views = views;
+    (*plan)->hash = hash_shapes(call);
+    (*plan)->users = 1;
+    return TKC_OK;
+}
+
+/* ---- The list, under the lock ---- */
+
+static void drop_user(CachedPlan *plan) {
+    if (--plan->users) return;
+    arena_close(&plan->arena);
+    free(plan);
+}
+
+static void forget_from(CachedPlan **link) {
+    while (*link) {
+        CachedPlan *plan = *link;
+        *link = plan->older;
+        drop_user(plan);
+    }
+}
+
+/* The link to the call's plan, or the one that ends the list. */
+static CachedPlan **link_to(PlanCache *cache, const Call *call, uint64_t hash) {
+    CachedPlan **link = &cache->newest;
+    while (*link && ((*link)->hash != hash || !fits(*link, call))) link = &(*link)->older;
+    return link;
+}
+
+static void put_first(PlanCache *cache, CachedPlan *plan) {
+    plan->older = cache->newest;
+    plan->users++;
+    cache->newest = plan;
+}
+
+/* The newest plan stays however large it is. */
+static void trim(PlanCache *cache) {
+    CachedPlan *last = cache->newest;
+    size_t bytes = last->arena.total;
+    for (int count = 1; last->older && count < CACHE_PLANS; count++, last = last->older) {
+        bytes += last->older->arena.total;
+        if (bytes > CACHE_BYTES) break;
+    }
+    forget_from(&last->older);
+}
+
+/* ---- The cache ---- */
+
+void cache_open(PlanCache *cache) { *cache = (PlanCache){.lock = PTHREAD_MUTEX_INITIALIZER}; }
+
+void cache_close(PlanCache *cache) {
+    forget_from(&cache->newest);
+    pthread_mutex_destroy(&cache->lock);
+}
+
+CachedPlan *cache_find(PlanCache *cache, const Call *call) {
+    uint64_t hash = hash_shapes(call);
+    pthread_mutex_lock(&cache->lock);
+    CachedPlan **link = link_to(cache, call, hash);
+    CachedPlan *plan = *link;
+    if (plan) {
+        *link = plan->older;
+        put_first(cache, plan);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return plan;
+}
+
+void cache_add(PlanCache *cache, const Call *call, CachedPlan *plan) {
+    pthread_mutex_lock(&cache->lock);
+    if (!*link_to(cache, call, plan->hash)) {
+        put_first(cache, plan);
+        trim(cache);
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_release(PlanCache *cache, CachedPlan *plan) {
+    pthread_mutex_lock(&cache->lock);
+    drop_user(plan);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+int cache_count(PlanCache *cache) {
+    int count = 0;
+    pthread_mutex_lock(&cache->lock);
+    for (const CachedPlan *plan = cache->newest; plan; plan = plan->older) count++;
+    pthread_mutex_unlock(&cache->lock);
+    return count;
+}

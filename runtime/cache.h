@@ -1,0 +1,50 @@
+/* The plans that a graph remembers, by the layout of their tensors. Any thread may call these. */
+#ifndef RUNTIME_CACHE_H
+#define RUNTIME_CACHE_H
+
+#include <pthread.h>
+
+#include "runtime/device.h"
+#include "runtime/tensors/call.h"
+
+/* Past either bound, the plans used longest ago are forgotten. */
+enum { CACHE_PLANS = 256, CACHE_BYTES = 128 << 20 };
+
+/* It never changes once it is in a cache, apart from what the cache's lock guards. */
+typedef struct CachedPlan {
+    Arena arena;
+    Plan plan;
+    Loaded loaded;
+
+    /* The key, with the plan's placements. */
+    uint64_t hash;
+    const View *views;
+
+    /* Under the lock. The cache is one of the users while the plan is in it. */
+    int users;
+    struct CachedPlan *older;
+} CachedPlan;
+
+typedef struct {
+    pthread_mutex_t lock;
+    CachedPlan *newest;
+} PlanCache;
+
+void cache_open(PlanCache *cache);
+void cache_close(PlanCache *cache);
+
+/* An empty plan with the call's key and one user, which is in no cache. */
+Status cached_plan_create(const Call *call, Diagnostic *diagnostic, CachedPlan **plan);
+
+/* The call's plan, with one more user, or NULL. */
+CachedPlan *cache_find(PlanCache *cache, const Call *call);
+
+/* Remembers the plan, unless another thread has meanwhile added one for the call. */
+void cache_add(PlanCache *cache, const Call *call, CachedPlan *plan);
+
+/* The last user to let go of a plan frees it. */
+void cache_release(PlanCache *cache, CachedPlan *plan);
+
+int cache_count(PlanCache *cache);
+
+#endif

@@ -1,0 +1,128 @@
+/* Contexts: choosing a device, and its memory. */
+#include "runtime/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/cuda/compiler.h"
+#include "runtime/private.h"
+#include "runtime/support/error.h"
+#include "runtime/support/options.h"
+
+const char *tkc_version(void) { return TKC_VERSION; }
+
+/* The number in a name that is `prefix` and then digits, or NONE. */
+static int number_after(const char *prefix, const char *name) {
+    if (strncmp(name, prefix, strlen(prefix)) != 0) return NONE;
+    const char *digits = name + strlen(prefix);
+    size_t count = strspn(digits, "0123456789");
+    return count > 0 && count <= 9 && !digits[count] ? (int)strtol(digits, NULL, 10) : NONE;
+}
+
+static Status read_arch(const char *name, Diagnostic *diagnostic, int *arch) {
+    static const int known[] = {75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121};
+    char list[COUNT_OF(known) * sizeof ", sm_100"];
+    size_t length = 0;
+    *arch = number_after("sm_", name);
+    for (int i = 0; i < COUNT_OF(known); i++) {
+        if (known[i] == *arch) return TKC_OK;
+        length += (size_t)snprintf(list + length, sizeof list - length, "%ssm_%d", i ? ", " : "", known[i]);
+    }
+    return BAD_ARGUMENT(diagnostic, "unknown architecture '%s'; the architectures are %s", name, list);
+}
+
+static Status open_device(tkc_context *context, const char *name, bool sanitize, Diagnostic *diagnostic) {
+    bool is_auto = strcmp(name, "auto") == 0;
+    if (strcmp(name, "cpu") == 0 || (is_auto && sanitize)) return open_cpu(sanitize, diagnostic, &context->device);
+    int ordinal = is_auto || strcmp(name, "cuda") == 0 ? 0 : number_after("cuda:", name);
+    if (ordinal == NONE)
+        return BAD_ARGUMENT(diagnostic, "unknown device '%s'; the devices are auto, cuda, cuda:N and cpu", name);
+    if (sanitize) return BAD_ARGUMENT(diagnostic, "only the simulator can sanitize, but the device is '%s'", name);
+    Status status = open_gpu(ordinal, context->compiler, diagnostic, &context->device);
+    return is_auto && status == TKC_ERROR_UNAVAILABLE ? open_cpu(false, diagnostic, &context->device) : status;
+}
+
+static Status open_context(tkc_context *context, const tkc_context_options *options, Diagnostic *diagnostic) {
+    int arch = NONE;
+    if (options->arch) TRY(read_arch(options->arch, diagnostic, &arch));
+    TRY(compiler_create(diagnostic, &context->compiler));
+    TRY(open_device(context, options->device ? options->device : "auto", options->sanitize, diagnostic));
+    context->target = context->device->target;
+    if (arch != NONE && arch != context->target.arch) context->target = target_for_arch(arch);
+    return TKC_OK;
+}
+
+static Status create_context(const tkc_context_options *given, Diagnostic *diagnostic, tkc_context **context) {
+    REQUIRE(diagnostic, context);
+    *context = NULL;
+    tkc_context_options options;
+    TRY(read_options(&options, sizeof options, given, diagnostic));
+    tkc_context *created = calloc(1, sizeof *created);
+    if (!created) return OUT_OF_MEMORY(diagnostic);
+    Status status = open_context(created, &options, diagnostic);
+    if (status == TKC_OK)
+        *context = created;
+    else
+        tkc_context_free(created);
+    return status;
+}
+
+tkc_error *tkc_context_create(const tkc_context_options *options, tkc_context **context) {
+    Diagnostic diagnostic;
+    return error_from(create_context(options, &diagnostic, context), &diagnostic, NULL);
+}
+
+void tkc_context_free(tkc_context *context) {
+    if (!context) return;
+    if (context->device) context->device->functions->close(context->device);
+    compiler_free(context->compiler);
+    free(context);
+}
+
+bool tkc_context_has_gpu(const tkc_context *context) { return context && context->device->is_gpu; }
+const char *tkc_context_device_name(const tkc_context *context) { return context ? context->device->name : NULL; }
+size_t tkc_cache_bytes(const tkc_context *context) { return context ? context->device->cache_bytes : 0; }
+
+/* ---- Memory ---- */
+
+static Status allocate(tkc_context *context, size_t bytes, Diagnostic *diagnostic, void **memory) {
+    REQUIRE(diagnostic, memory);
+    *memory = NULL;
+    REQUIRE(diagnostic, context);
+    return context->device->functions->allocate(context->device, bytes ? bytes : 1, diagnostic, memory);
+}
+
+tkc_error *tkc_memory_allocate(tkc_context *context, size_t bytes, void **memory) {
+    Diagnostic diagnostic;
+    return error_from(allocate(context, bytes, &diagnostic, memory), &diagnostic, NULL);
+}
+
+void tkc_memory_free(tkc_context *context, void *memory) {
+    if (context && memory) context->device->functions->release(context->device, memory);
+}
+
+static Status check_copy(const tkc_context *context, const void *device, const void *host, size_t bytes,
+                         Diagnostic *diagnostic) {
+    REQUIRE(diagnostic, context);
+    if (!bytes) return TKC_OK;
+    REQUIRE(diagnostic, device);
+    REQUIRE(diagnostic, host);
+    return TKC_OK;
+}
+
+tkc_error *tkc_copy_to_device(tkc_context *context, void *device, const void *host, size_t bytes) {
+    Diagnostic diagnostic;
+    Status status = check_copy(context, device, host, bytes, &diagnostic);
+    if (status == TKC_OK && bytes)
+        status = context->device->functions->copy_in(context->device, device, host, bytes, &diagnostic);
+    return error_from(status, &diagnostic, NULL);
+}
+
+tkc_error *tkc_copy_to_host(tkc_context *context, void *host, const void *device, size_t bytes) {
+    Diagnostic diagnostic;
+    Status status = check_copy(context, device, host, bytes, &diagnostic);
+    if (status == TKC_OK && bytes)
+        status = context->device->functions->copy_out(context->device, host, device, bytes, &diagnostic);
+    return error_from(status, &diagnostic, NULL);
+}

@@ -1,0 +1,74 @@
+/* The "cpu" device: host memory, and the simulator. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/device.h"
+#include "runtime/simulator/simulator.h"
+#include "runtime/support/error.h"
+
+enum { SIMULATED_ARCH = 90 };
+
+typedef struct {
+    Device device;
+    bool sanitize;
+} Cpu;
+
+/* Memory is aligned as on a GPU, so that both get the same kernels. */
+static Status allocate(Device *device, size_t bytes, Diagnostic *diagnostic, void **memory) {
+    (void)device;
+    if (bytes <= PTRDIFF_MAX && posix_memalign(memory, WORKSPACE_ALIGNMENT, bytes) == 0) return TKC_OK;
+    return REPORT(diagnostic, TKC_ERROR_MEMORY, NO_SPAN, "out of host memory: %zu bytes were needed", bytes);
+}
+
+static void release(Device *device, void *memory) {
+    (void)device;
+    free(memory);
+}
+
+static Status copy(Device *device, void *to, const void *from, size_t bytes, Diagnostic *diagnostic) {
+    (void)device, (void)diagnostic;
+    memmove(to, from, bytes);
+    return TKC_OK;
+}
+
+/* A simulated launch ends before its plan does, so tables can stay in the plan's arena, which aligns them. */
+static Status load(Device *device, const Plan *plan, const Loaded *loaded, Diagnostic *diagnostic) {
+    (void)device, (void)diagnostic;
+    for (int i = 0; i < plan->buffers.count; i++) {
+        const Buffer *buffer = &plan->buffers.items[i];
+        if (buffer->kind == BUFFER_TABLE)
+            loaded->tables[i] = arena_copy(plan->arena, buffer->table, table_bytes(buffer));
+    }
+    return TKC_OK;
+}
+
+static Status simulate_in(const Cpu *cpu, const Launch *launch, char *workspace, Diagnostic *diagnostic) {
+    int count = launch->plan->buffers.count;
+    void **addresses = calloc((size_t)count + 1, sizeof *addresses);
+    if (!addresses) return OUT_OF_MEMORY(diagnostic);
+    for (int i = 0; i < count; i++) addresses[i] = buffer_address(launch, i, workspace);
+    Status status = simulate(launch->plan, addresses, launch->scalars, cpu->sanitize, diagnostic);
+    free(addresses);
+    return status;
+}
+
+static Status launch_plan(Device *device, const Launch *launch, Diagnostic *diagnostic) {
+    void *workspace = NULL;
+    size_t bytes = (size_t)launch->plan->workspace_bytes;
+    if (bytes) TRY(allocate(device, bytes, diagnostic, &workspace));
+    Status status = simulate_in((const Cpu *)device, launch, workspace, diagnostic);
+    free(workspace);
+    return status;
+}
+
+static void close_cpu(Device *device) { free(device); }
+
+static const DeviceFunctions functions = {allocate, release, copy, copy, load, launch_plan, close_cpu};
+
+Status open_cpu(bool sanitize, Diagnostic *diagnostic, Device **device) {
+    Cpu *cpu = malloc(sizeof *cpu);
+    if (!cpu) return OUT_OF_MEMORY(diagnostic);
+    *cpu = (Cpu){{.functions = &functions, .name = "simulator", .target = target_for_arch(SIMULATED_ARCH)}, sanitize};
+    *device = &cpu->device;
+    return TKC_OK;
+}

@@ -1,0 +1,51 @@
+/* Queuing a loaded plan on a stream. Nothing here waits for the GPU or allocates on the host. */
+#include "runtime/cuda/gpu.h"
+
+/* The driver reads as many bytes of each value as the kernel declares, and a Scalar keeps those first. */
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host must order bytes as the GPU does");
+
+static Scalar argument_value(const Launch *launch, const Kernel *kernel, const Argument *argument, char *workspace) {
+    if (argument->memory == NONE) return launch->scalars[argument->parameter];
+    return device_address(buffer_address(launch, kernel->memories.items[argument->memory].buffer, workspace));
+}
+
+/* The arrays are small: a kernel whose arguments pass 32 KiB does not compile. */
+static Status launch_kernel(const Gpu *gpu, const Launch *launch, int index, char *workspace, Diagnostic *diagnostic) {
+    const Kernel *kernel = &launch->plan->kernels.items[index];
+    if (!kernel->blocks) return TKC_OK;
+    Scalar values[kernel->arguments.count + 1];
+    void *arguments[kernel->arguments.count + 1];
+    for (int i = 0; i < kernel->arguments.count; i++) {
+        values[i] = argument_value(launch, kernel, &kernel->arguments.items[i], workspace);
+        arguments[i] = &values[i];
+    }
+    GPU_TRY(gpu, diagnostic, cuLaunchKernel, launch->loaded->functions[index], (unsigned)kernel->blocks, 1, 1,
+            (unsigned)kernel->threads, 1, 1, 0, launch->stream, arguments, NULL);
+    return TKC_OK;
+}
+
+static Status launch_kernels(const Gpu *gpu, const Launch *launch, char *workspace, Diagnostic *diagnostic) {
+    for (int i = 0; i < launch->plan->kernels.count; i++) TRY(launch_kernel(gpu, launch, i, workspace, diagnostic));
+    return TKC_OK;
+}
+
+/* The workspace comes and goes in the stream's order, so launches on other streams never share it. */
+static Status launch_with_workspace(const Gpu *gpu, const Launch *launch, Diagnostic *diagnostic) {
+    size_t bytes = (size_t)launch->plan->workspace_bytes;
+    if (!bytes) return launch_kernels(gpu, launch, NULL, diagnostic);
+    CUdeviceptr workspace;
+    CUresult result = gpu->driver.cuMemAllocFromPoolAsync(&workspace, bytes, gpu->pool, launch->stream);
+    TRY(allocation_status(gpu, result, "cuMemAllocFromPoolAsync", bytes, diagnostic));
+    Status status = launch_kernels(gpu, launch, device_pointer(workspace), diagnostic);
+    result = gpu->driver.cuMemFreeAsync(workspace, launch->stream);
+    return status != TKC_OK ? status : driver_status(&gpu->driver, result, "cuMemFreeAsync", diagnostic);
+}
+
+Status gpu_launch(Device *device, const Launch *launch, Diagnostic *diagnostic) {
+    const Gpu *gpu = (const Gpu *)device;
+    CUstreamCaptureMode saved;
+    TRY(gpu_enter(gpu, diagnostic, &saved));
+    Status status = launch_with_workspace(gpu, launch, diagnostic);
+    gpu_leave(gpu, saved);
+    return status;
+}

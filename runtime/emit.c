@@ -1,0 +1,182 @@
+/* Showing the work: a graph at any stage of its way to machine code. These plans are never loaded or remembered. */
+#include <string.h>
+
+#include "codegen/cuda.h"
+#include "explain/explain.h"
+#include "passes/pipeline.h"
+#include "runtime/cuda/compiler.h"
+#include "runtime/graph.h"
+#include "runtime/private.h"
+#include "runtime/support/error.h"
+#include "runtime/support/output.h"
+
+typedef struct Showing Showing;
+
+/* Leaves what it has to show in the text, the output or the statistics. */
+typedef Status Show(Showing *showing);
+
+struct Showing {
+    const tkc_graph *graph;
+    const tkc_tensor *inputs, *results;
+    size_t input_count, result_count;
+    const char *name; /* Of the stage or the pass. */
+    Show *show;
+
+    Arena arena;
+    Plan plan;
+    Text text;
+    tkc_output **output;
+    tkc_statistics *statistics;
+    Diagnostic diagnostic;
+};
+
+static Status start(Showing *showing) {
+    Call call;
+    TRY(read_call(&call, showing->graph, showing->inputs, showing->input_count, showing->results, showing->result_count,
+                  false, &showing->diagnostic));
+    return start_plan(&showing->arena, showing->graph, &call, &showing->diagnostic, &showing->plan);
+}
+
+static Status plan_fully(Showing *showing) {
+    TRY(start(showing));
+    return run_pipeline(&showing->plan, NULL, NULL, &showing->diagnostic);
+}
+
+static Status show_ast(Showing *showing) {
+    program_print(&showing->text, showing->graph->program);
+    return TKC_OK;
+}
+
+static Status show_pass(Showing *showing) {
+    TRY(start(showing));
+    if (strcmp(showing->name, "elaborate") != 0)
+        return run_pipeline(&showing->plan, showing->name, &showing->text, &showing->diagnostic);
+    graph_print(&showing->text, showing->plan.graph);
+    return TKC_OK;
+}
+
+static Status show_cuda(Showing *showing) {
+    TRY(plan_fully(showing));
+    const Plan *plan = &showing->plan;
+    return write_cuda(&showing->text, plan->kernels.items, plan->kernels.count, plan->target.arch,
+                      &showing->diagnostic);
+}
+
+static Status show_code(Showing *showing, CodeFormat format) {
+    TRY(show_cuda(showing));
+    const tkc_context *context = showing->graph->context;
+    return compile_cuda(context->compiler, text_string(&showing->text), context->target.arch, format,
+                        &showing->diagnostic, showing->output);
+}
+
+static Status show_ptx(Showing *showing) { return show_code(showing, CODE_PTX); }
+static Status show_cubin(Showing *showing) { return show_code(showing, CODE_CUBIN); }
+
+static Status show_dot(Showing *showing) {
+    TRY(plan_fully(showing));
+    explain_dot(&showing->text, &showing->plan);
+    return TKC_OK;
+}
+
+static Status show_explanation(Showing *showing) {
+    TRY(plan_fully(showing));
+    explain_text(&showing->text, &showing->plan);
+    return TKC_OK;
+}
+
+static Status show_json(Showing *showing) {
+    TRY(plan_fully(showing));
+    return explain_json(&showing->text, &showing->plan, &showing->diagnostic);
+}
+
+static Status show_statistics(Showing *showing) {
+    tkc_statistics *statistics = showing->statistics;
+    REQUIRE(&showing->diagnostic, statistics);
+    TRY(plan_fully(showing));
+    const Plan *plan = &showing->plan;
+    *statistics = (tkc_statistics){(size_t)plan->kernels.count, plan_bytes_minimum(plan), plan_bytes_moved(plan)};
+    return TKC_OK;
+}
+
+/* A stage with no function is one that this build does not have. */
+static const struct {
+    const char *name;
+    Show *show;
+    const char *pass;
+} stages[] = {
+    {"ast", show_ast, NULL},
+    {"ir", show_pass, "precision"},
+    {"fused", show_pass, "fuse"},
+    {"schedule", show_pass, "tile"},
+    {"kernel", show_pass, "lower"},
+    {"cuda", show_cuda, NULL},
+    {"llvm", NULL, NULL},
+    {"ptx", show_ptx, NULL},
+    {"cubin", show_cubin, NULL},
+    {"sass", NULL, NULL},
+    {"c", NULL, NULL},
+    {"dot", show_dot, NULL},
+    {"explain", show_explanation, NULL},
+    {"json", show_json, NULL},
+};
+
+static Status show_stage(Showing *showing) {
+    Text known = {.arena = &showing->arena};
+    for (int i = 0; i < COUNT_OF(stages); i++) {
+        if (strcmp(stages[i].name, showing->name) == 0) {
+            if (!stages[i].show)
+                return UNAVAILABLE(&showing->diagnostic, "this build of tkc does not have the stage '%s'",
+                                   showing->name);
+            showing->name = stages[i].pass;
+            return stages[i].show(showing);
+        }
+        if (stages[i].show) text_print(&known, "%s%s", known.length ? ", " : "", stages[i].name);
+    }
+    return BAD_ARGUMENT(&showing->diagnostic, "unknown stage '%s'; the stages are %s", showing->name,
+                        text_string(&known));
+}
+
+static Status show_guarded(void *state) {
+    Showing *showing = state;
+    showing->text.arena = &showing->arena;
+    return showing->show(showing);
+}
+
+static Status show(Showing *showing) {
+    const tkc_graph *graph = showing->graph;
+    REQUIRE(&showing->diagnostic, graph);
+    return arena_guard(&showing->arena, &showing->diagnostic, show_guarded, showing);
+}
+
+static Status show_as_output(Showing *showing, const char *what, tkc_output **output) {
+    REQUIRE(&showing->diagnostic, output);
+    *output = NULL;
+    if (!showing->name) return BAD_ARGUMENT(&showing->diagnostic, "argument '%s' is NULL", what);
+    showing->output = output;
+    TRY(show(showing));
+    return *output ? TKC_OK : output_from_text(&showing->text, &showing->diagnostic, output);
+}
+
+static tkc_error *finish(Showing *showing, Status status) {
+    arena_close(&showing->arena);
+    return graph_error(showing->graph, status, &showing->diagnostic);
+}
+
+tkc_error *tkc_emit(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                    size_t result_count, const char *stage, tkc_output **output) {
+    Showing showing = {graph, inputs, results, input_count, result_count, .name = stage, .show = show_stage};
+    return finish(&showing, show_as_output(&showing, "stage", output));
+}
+
+tkc_error *tkc_dump_after(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                          size_t result_count, const char *pass, tkc_output **output) {
+    Showing showing = {graph, inputs, results, input_count, result_count, .name = pass, .show = show_pass};
+    return finish(&showing, show_as_output(&showing, "pass", output));
+}
+
+tkc_error *tkc_get_statistics(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                              size_t result_count, tkc_statistics *statistics) {
+    Showing showing = {
+        graph, inputs, results, input_count, result_count, .show = show_statistics, .statistics = statistics};
+    return finish(&showing, show(&showing));
+}

@@ -1,0 +1,171 @@
+/* Graphs: compiling a source as far as its signature, and elaborating it for a call. */
+#include "runtime/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/private.h"
+#include "runtime/support/error.h"
+#include "runtime/support/options.h"
+
+tkc_error *graph_error(const tkc_graph *graph, Status status, const Diagnostic *diagnostic) {
+    return error_from(status, diagnostic, graph ? &graph->source : NULL);
+}
+
+/* ---- Compiling ---- */
+
+typedef struct {
+    tkc_graph *graph;
+    const char *source;
+    tkc_compile_options options;
+    Diagnostic diagnostic;
+} Compiling;
+
+static void publish_parameters(tkc_graph *graph) {
+    graph->parameters = NEW(&graph->arena, tkc_parameter, graph->signature->parameters.count);
+    tkc_parameter *next = graph->parameters;
+    FOR_EACH (const Parameter, parameter, graph->signature->parameters)
+        *next++ = (tkc_parameter){parameter->name, parameter->type, parameter->is_scalar, parameter->has_default};
+}
+
+static Status load_graph(void *state) {
+    Compiling *compiling = state;
+    tkc_graph *graph = compiling->graph;
+    const tkc_compile_options *options = &compiling->options;
+    const char *name = options->file_name ? options->file_name : "<source>";
+    size_t length = options->source_length ? options->source_length : strlen(compiling->source);
+    graph->source = (Source){arena_string(&graph->arena, name, strlen(name)),
+                             arena_string(&graph->arena, compiling->source, length), length};
+    TRY(load_program(&graph->arena, &graph->source, options->graph, options->defines, &compiling->diagnostic,
+                     &graph->program));
+    graph->signature = program_signature(graph->program);
+    publish_parameters(graph);
+    return TKC_OK;
+}
+
+static Status compile(Compiling *compiling, tkc_context *context, const char *source,
+                      const tkc_compile_options *options, tkc_graph **graph) {
+    Diagnostic *diagnostic = &compiling->diagnostic;
+    REQUIRE(diagnostic, graph);
+    *graph = NULL;
+    REQUIRE(diagnostic, context);
+    REQUIRE(diagnostic, source);
+    TRY(read_options(&compiling->options, sizeof compiling->options, options, diagnostic));
+    tkc_math math = compiling->options.math;
+    if ((unsigned)math > TKC_MATH_FAST) return BAD_ARGUMENT(diagnostic, "unknown math mode %d", (int)math);
+    compiling->graph = malloc(sizeof *compiling->graph);
+    if (!compiling->graph) return OUT_OF_MEMORY(diagnostic);
+    *compiling->graph =
+        (tkc_graph){.context = context, .options = {.math = math, .no_fuse = compiling->options.no_fuse}};
+    cache_open(&compiling->graph->cache);
+    TRY(arena_guard(&compiling->graph->arena, diagnostic, load_graph, compiling));
+    *graph = compiling->graph;
+    return TKC_OK;
+}
+
+tkc_error *tkc_compile(tkc_context *context, const char *source, const tkc_compile_options *options,
+                       tkc_graph **graph) {
+    Compiling compiling = {.source = source};
+    Status status = compile(&compiling, context, source, options, graph);
+    tkc_error *error = graph_error(compiling.graph, status, &compiling.diagnostic);
+    if (error) tkc_graph_free(compiling.graph);
+    return error;
+}
+
+void tkc_graph_free(tkc_graph *graph) {
+    if (!graph) return;
+    cache_close(&graph->cache);
+    arena_close(&graph->arena);
+    free((char *)graph->options.schedule);
+    free(graph);
+}
+
+static Status set_schedule(tkc_graph *graph, const char *schedule, Diagnostic *diagnostic) {
+    REQUIRE(diagnostic, graph);
+    REQUIRE(diagnostic, schedule);
+    if (cache_count(&graph->cache)) return BAD_ARGUMENT(diagnostic, "a schedule must be set before the first run");
+    char *copy = strdup(schedule);
+    if (!copy) return OUT_OF_MEMORY(diagnostic);
+    free((char *)graph->options.schedule);
+    graph->options.schedule = copy;
+    return TKC_OK;
+}
+
+tkc_error *tkc_set_schedule(tkc_graph *graph, const char *schedule) {
+    Diagnostic diagnostic;
+    return graph_error(graph, set_schedule(graph, schedule, &diagnostic), &diagnostic);
+}
+
+/* ---- The signature ---- */
+
+const char *tkc_graph_name(const tkc_graph *graph) { return graph ? graph->signature->name : NULL; }
+
+size_t tkc_graph_parameter_count(const tkc_graph *graph) {
+    return graph ? (size_t)graph->signature->parameters.count : 0;
+}
+
+const tkc_parameter *tkc_graph_parameter(const tkc_graph *graph, size_t index) {
+    return index < tkc_graph_parameter_count(graph) ? &graph->parameters[index] : NULL;
+}
+
+size_t tkc_graph_result_count(const tkc_graph *graph) { return graph ? (size_t)graph->signature->results.count : 0; }
+
+const char *tkc_graph_result_name(const tkc_graph *graph, size_t index) {
+    return index < tkc_graph_result_count(graph) ? graph->signature->results.items[index].name : NULL;
+}
+
+/* ---- From a call to a plan ---- */
+
+Status read_call(Call *call, const tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
+                 const tkc_tensor *results, size_t result_count, bool needs_data, Diagnostic *diagnostic) {
+    REQUIRE(diagnostic, graph);
+    TRY(open_call(call, graph->signature, inputs, input_count, needs_data, diagnostic));
+    TRY(add_results(call, results, result_count, diagnostic));
+    return check_tensors(call, diagnostic);
+}
+
+Status elaborate_inputs(Arena *arena, const tkc_graph *graph, const tkc_tensor *inputs, Text *assumed,
+                        Diagnostic *diagnostic, Graph **elaborated) {
+    int count = graph->signature->parameters.count;
+    Shape *shapes = NEW(arena, Shape, count);
+    const Shape **known = NEW(arena, const Shape *, count);
+    for (int i = 0; i < count; i++) {
+        if (graph->parameters[i].is_scalar || inputs[i].rank == TKC_UNKNOWN_RANK) continue;
+        shapes[i] = tensor_shape(&inputs[i]);
+        known[i] = &shapes[i];
+    }
+    return elaborate(arena, graph->program, known, assumed, diagnostic, elaborated);
+}
+
+static Status check_result(const Graph *graph, const Result *result, const tkc_tensor *given, Diagnostic *diagnostic) {
+    const Node *node = graph_node(graph, result->node);
+    Shape shape = tensor_shape(given);
+    if (given->type == node->type && shape_equal(&shape, node->shape)) return TKC_OK;
+    return BAD_ARGUMENT(diagnostic, "result '%s' is %s%s, but its tensor is %s%s", result->name, type_name(node->type),
+                        shape_text(graph->arena, node->shape), type_name(given->type),
+                        shape_text(graph->arena, &shape));
+}
+
+Status elaborate_call(Arena *arena, const tkc_graph *graph, const Call *call, Diagnostic *diagnostic,
+                      Graph **elaborated) {
+    TRY(elaborate_inputs(arena, graph, call->inputs, NULL, diagnostic, elaborated));
+    for (int i = 0; i < (*elaborated)->results.count; i++)
+        TRY(check_result(*elaborated, &(*elaborated)->results.items[i], &call->results[i], diagnostic));
+    return TKC_OK;
+}
+
+Status start_plan(Arena *arena, const tkc_graph *graph, Call *call, Diagnostic *diagnostic, Plan *plan) {
+    Graph *elaborated;
+    TRY(elaborate_call(arena, graph, call, diagnostic, &elaborated));
+    TRY(find_updates(call, diagnostic));
+    Placement *placements = NEW(arena, Placement, call->count);
+    for (int i = 0; i < call->count; i++)
+        placements[i] = (Placement){call_view(call, i).layout, i < call->input_count ? call->overwritten_by[i] : NONE};
+    *plan = (Plan){.arena = arena,
+                   .target = graph->context->target,
+                   .options = graph->options,
+                   .graph = elaborated,
+                   .parameters = placements,
+                   .results = placements + call->input_count};
+    return TKC_OK;
+}

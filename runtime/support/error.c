@@ -1,0 +1,131 @@
+/* Diagnostics as the errors that the API returns: the place, the message, the line and a caret. */
+#include "runtime/support/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A longer line is shown through a window of this many characters around the caret. */
+enum { WINDOW = 120, LONGEST_CHARACTER = 4 };
+
+static const char ellipsis[] = "...";
+static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+static const tkc_error out_of_memory = {TKC_ERROR_MEMORY, 0, 0, "out of host memory", "error: out of host memory\n"};
+
+/* The bytes of the UTF-8 character at `at`, or 0 if there is none there. */
+static int character_bytes(const char *at, const char *end) {
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    uint32_t code = (unsigned char)*at;
+    if (code < 0x80) return 1;
+    int bytes = __builtin_clz(~(code << 24));
+    if (bytes < 2 || bytes > LONGEST_CHARACTER || bytes > end - at) return 0;
+    code &= 0x7FU >> bytes;
+    for (int i = 1; i < bytes; i++) {
+        if (((unsigned char)at[i] & 0xC0) != 0x80) return 0;
+        code = code << 6 | ((unsigned char)at[i] & 0x3F);
+    }
+    bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code >= least[bytes] && code <= 0x10FFFF && !is_surrogate ? bytes : 0;
+}
+
+/* A byte that is not UTF-8 counts as one character. */
+static const char *next_character(const char *at, const char *end) {
+    int bytes = character_bytes(at, end);
+    return at + (bytes ? bytes : 1);
+}
+
+static int count_characters(const char *at, const char *end) {
+    int count = 0;
+    for (; at < end; at = next_character(at, end)) count++;
+    return count;
+}
+
+/* What a terminal would obey, or could not decode, is shown as a question mark. */
+static char *show_character(char *to, const char *at, const char *end) {
+    int bytes = character_bytes(at, end);
+    bool is_control = ((unsigned char)*at < ' ' && *at != '\t') || *at == '\x7F';
+    if (!bytes || is_control) return stpcpy(to, "?");
+    return stpncpy(to, at, (size_t)bytes);
+}
+
+/* A line without its ending, and the characters that come before a place in it. */
+typedef struct {
+    const char *start, *end;
+    int before;
+} Line;
+
+static Line line_at(const Source *source, size_t offset) {
+    const char *text = source->text;
+    const char *end = text + source->length;
+    const char *place = offset < source->length ? text + offset : end;
+    Line line = {place, place, 0};
+    while (line.start > text && line.start[-1] != '\n') line.start--;
+    while (line.end < end && *line.end != '\n') line.end++;
+    if (line.end > line.start && line.end[-1] == '\r') line.end--;
+    size_t mark = strlen(byte_order_mark);
+    if (line.start == text && source->length >= mark && memcmp(text, byte_order_mark, mark) == 0) line.start += mark;
+    line.before = count_characters(line.start, place < line.end ? place : line.end);
+    return line;
+}
+
+typedef struct {
+    char text[(size_t)WINDOW * LONGEST_CHARACTER + 2 * sizeof ellipsis];
+    char indent[WINDOW + sizeof ellipsis]; /* It keeps the line's tabs, so that the caret fits at any tab width. */
+} Excerpt;
+
+static Excerpt excerpt_of(Line line) {
+    Excerpt excerpt = {0};
+    char *text = excerpt.text;
+    char *indent = excerpt.indent;
+    int skipped = 0;
+    if (count_characters(line.start, line.end) > WINDOW && line.before > WINDOW / 2) {
+        skipped = line.before - WINDOW / 2;
+        text = stpcpy(text, ellipsis);
+        indent = stpcpy(indent, "   ");
+    }
+    const char *at = line.start;
+    for (int i = 0; at < line.end && i < skipped + WINDOW; i++, at = next_character(at, line.end)) {
+        if (i < skipped) continue;
+        text = show_character(text, at, line.end);
+        if (i < line.before) *indent++ = *at == '\t' ? '\t' : ' ';
+    }
+    if (at < line.end) stpcpy(text, ellipsis);
+    return excerpt;
+}
+
+static size_t print_report(char *to, size_t room, const tkc_error *error, const Source *source,
+                           const Excerpt *excerpt) {
+    if (!error->line) return (size_t)snprintf(to, room, "error: %s\n", error->message);
+    return (size_t)snprintf(to, room, "%s:%d:%d: error: %s\n%s\n%s^\n", source->name, error->line, error->column,
+                            error->message, excerpt->text, excerpt->indent);
+}
+
+/* The error and its two strings are one allocation. */
+static tkc_error *allocate_error(tkc_error draft, const Source *source, const Excerpt *excerpt) {
+    size_t message_bytes = strlen(draft.message) + 1;
+    size_t report_bytes = print_report(NULL, 0, &draft, source, excerpt) + 1;
+    tkc_error *error = malloc(sizeof *error + message_bytes + report_bytes);
+    if (!error) return (tkc_error *)&out_of_memory;
+    char *message = memcpy(error + 1, draft.message, message_bytes);
+    print_report(message + message_bytes, report_bytes, &draft, source, excerpt);
+    *error = (tkc_error){draft.status, draft.line, draft.column, message, message + message_bytes};
+    return error;
+}
+
+tkc_error *error_from(Status status, const Diagnostic *diagnostic, const Source *source) {
+    if (status == TKC_OK) return NULL;
+    tkc_error draft = {.status = status, .message = diagnostic->message};
+    Excerpt excerpt = {0};
+    if (source && source->text && diagnostic->span.line) {
+        Line line = line_at(source, diagnostic->span.offset);
+        draft.line = (int)diagnostic->span.line;
+        draft.column = line.before + 1;
+        excerpt = excerpt_of(line);
+    }
+    return allocate_error(draft, source, &excerpt);
+}
+
+void tkc_error_free(tkc_error *error) {
+    if (error != &out_of_memory) free(error);
+}
