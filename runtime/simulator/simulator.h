@@ -7,8 +7,9 @@
 /* `addresses` has the host address of element 0 of each of the plan's buffers, and `scalars` a value for each of the
  * graph's parameters (only those of scalar parameters are read). The plan is only read.
  *
- * With `sanitize`, it is an error to access memory out of bounds or off alignment, to read what nothing wrote, to race,
- * to reach a barrier or a shuffle with only some threads, or to leave an element of a result unwritten. */
+ * It is an error to access memory out of bounds, or to reach a barrier or a shuffle with only some threads. With
+ * `sanitize` it is also one to access memory off alignment or between a result's elements, to read what nothing wrote,
+ * to race, or to leave an element of a result unwritten. */
 Status simulate(const Plan *plan, void *const *addresses, const Scalar *scalars, bool sanitize, Diagnostic *diagnostic);
 
 #endif
