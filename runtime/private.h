@@ -12,6 +12,11 @@ void tkc_convert(void *to, tkc_type to_type, const void *from, tkc_type from_typ
 tkc_error *tkc_run_reference(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                              size_t result_count);
 
+/* Like tkc_run_reference, but every value that a kernel may round in another way is moved a little, at random. Trials
+ * 2n and 2n + 1 move each value in opposite directions. */
+tkc_error *tkc_run_perturbed(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                             size_t result_count, unsigned trial);
+
 /* The sizes that tkc_infer has to make up for these inputs, as "M = 1024, N = 1024". It is empty if there are none. */
 tkc_error *tkc_assumed_sizes(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, tkc_output **output);
 
