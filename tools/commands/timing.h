@@ -1,0 +1,26 @@
+/* Times a job's graph on the GPU, on data that comes from memory and not from the cache. */
+#ifndef TOOLS_COMMANDS_TIMING_H
+#define TOOLS_COMMANDS_TIMING_H
+
+#include "tools/commands/job.h"
+
+enum { MOST_SETS = 64 };
+
+/* Sets of a job's tensors in device memory, all with the same random inputs. */
+typedef struct {
+    const Job *job;
+    tkc_tensor *sets[MOST_SETS];
+    size_t set_count;
+} Rotation;
+
+/* Close the rotation whether or not this succeeds. One of zeros may be closed too. */
+Outcome rotation_open(Rotation *rotation, Job *job);
+void rotation_close(Rotation *rotation);
+
+/* The seconds that one run of the graph takes. `least_seconds` is a lower bound on that, or 0. */
+Outcome rotation_time(const Rotation *rotation, double least_seconds, double *seconds);
+
+/* The bytes a second, read and written together, at which a kernel copies memory on this GPU. */
+Outcome measure_copy_rate(tkc_context *context, double *rate);
+
+#endif

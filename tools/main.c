@@ -1,0 +1,66 @@
+/* The tkc command: parses the command line, opens the device and hands over to a subcommand. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/commands/commands.h"
+
+/* A file would take the number of a closed standard stream, and get what is printed there. So the number is held by
+ * something on which that stream's every use fails. */
+static void hold_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+static Outcome finish_standard_output(void) {
+    errno = 0;
+    if (fflush(stdout) == 0 && !ferror(stdout)) return DONE;
+    return FAIL("cannot write to standard output%s%s", errno ? ": " : "", errno ? strerror(errno) : "");
+}
+
+/* Compiling needs a GPU only to learn its architecture, and starting the driver is slow. */
+static const char *choose_device(const Options *options) {
+    if (options->device) return options->device;
+    bool runs = options->command == COMMAND_RUN || options->command == COMMAND_BENCH;
+    return options->sanitize || (!runs && options->arch) ? "cpu" : "auto";
+}
+
+static Outcome perform(const Options *options) {
+    static Outcome (*const commands[])(tkc_context *, const Options *) = {
+        [COMMAND_COMPILE] = command_emit,
+        [COMMAND_RUN] = command_run,
+        [COMMAND_BENCH] = command_bench,
+        [COMMAND_EXPLAIN] = command_emit,
+    };
+    tkc_context_options wanted = {
+        .size = sizeof wanted, .device = choose_device(options), .arch = options->arch, .sanitize = options->sanitize};
+    tkc_context *context;
+    REQUIRE(outcome_of_options(tkc_context_create(&wanted, &context)));
+    Outcome outcome = commands[options->command](context, options);
+    tkc_context_free(context);
+    return outcome;
+}
+
+static Outcome answer(const Options *options) {
+    if (!options->help && !options->version) return perform(options);
+    if (options->version) printf("tkc %s\n", tkc_version());
+    if (options->help) print_help(options->command);
+    return DONE;
+}
+
+int main(int argument_count, char **arguments) {
+    hold_closed_streams();
+    /* With these ignored, a write fails like any other, and is reported and cleaned up. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    Options options;
+    Outcome outcome = options_parse(&options, argument_count, arguments);
+    if (outcome == DONE) outcome = answer(&options);
+    options_free(&options);
+    Outcome written = finish_standard_output();
+    return (int)(outcome == DONE ? written : outcome);
+}
