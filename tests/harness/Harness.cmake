@@ -2,7 +2,7 @@
 
 set(harness ${CMAKE_CURRENT_LIST_DIR})
 
-if(TARGET tkc_runtime)
+if(TARGET tkc_frontend AND TARGET tkc_passes AND TARGET tkc_codegen AND TARGET tkc_explain)
     add_executable(on_gpu ${harness}/on_gpu.c)
     target_link_libraries(on_gpu PRIVATE tkc_static)
 endif()
