@@ -24,6 +24,7 @@ from targets import Workload, load_workloads
 
 ROOT = Path(__file__).resolve().parents[1]
 TKC = ROOT / "bin" / "tkc"
+CASES = ROOT / "tests" / "cases"
 WORKLOADS = list(load_workloads().values())
 GRAPHS_PER_JOB = 40
 
@@ -66,13 +67,16 @@ def full_jobs(options: argparse.Namespace) -> Iterator[Job]:
 def test_jobs(options: argparse.Namespace) -> Iterator[Job]:
     device = {"TKC_TEST_DEVICE": options.device}
     unit_tests, random_tests = ROOT / "bin" / "unit_tests", ROOT / "bin" / "random_tests"
-    yield Job("cases", [sys.executable, ROOT / "tests/cases/run.py", "--tkc", TKC, "--device", options.device])
     for suite in subprocess.check_output([unit_tests, "--list"], text=True).split():
         yield Job(f"unit/{suite}", [unit_tests, suite], device)
     end = options.seed + options.graphs
     for seed in range(options.seed, end, GRAPHS_PER_JOB):
         seeds = {"TKC_RANDOM_SEED": str(seed), "TKC_RANDOM_COUNT": str(min(GRAPHS_PER_JOB, end - seed))}
         yield Job(f"random/{seed}", [random_tests], device | seeds)
+    for case in sorted(CASES.glob("*.tk")):
+        yield Job(
+            f"cases/{case.stem}", [sys.executable, CASES / "run.py", "--tkc", TKC, "--device", options.device, case]
+        )
 
 
 def sanitizer_jobs(options: argparse.Namespace) -> Iterator[Job]:
