@@ -1,0 +1,115 @@
+/* Loading a program: parse it and the library, choose the graph, bind the names, and apply the defines. */
+#include <string.h>
+
+#include "frontend/program.h"
+#include "frontend/suggest.h"
+#include "frontend/syntax/parse.h"
+
+enum { MAX_SOURCE_BYTES = 16 << 20 };
+
+typedef struct {
+    Arena *arena;
+    Program *program;
+    Symbols symbols;
+    Diagnostic *diagnostic;
+} Loader;
+
+static Status parse_file(Loader *loader) {
+    const Source *source = loader->program->source;
+    if (source->length > MAX_SOURCE_BYTES)
+        return REPORT(loader->diagnostic, TKC_ERROR_SOURCE, NO_SPAN, "the source is over the limit of 16 MiB");
+    Parsed parsed;
+    TRY(parse_input((Input){INPUT_FILE, source->text, .length = source->length}, &loader->symbols, loader->diagnostic,
+                    &parsed));
+    loader->program->file = parsed.declarations;
+    return TKC_OK;
+}
+
+static Status choose_graph(Loader *loader, const char *wanted) {
+    Program *program = loader->program;
+    Text names = {.arena = loader->arena};
+    Suggestion suggestion = {.written = wanted};
+    int count = 0;
+    for (int i = 0; i < program->file.count; i++) {
+        const Declaration *graph = program->file.items[i];
+        if (graph->kind != DECLARATION_GRAPH) continue;
+        if (!wanted || strcmp(graph->name->text, wanted) == 0) program->graph = graph;
+        if (wanted) consider_spelling(&suggestion, graph->name->text);
+        text_print(&names, "%s'%s'", count++ ? ", " : "", graph->name->text);
+    }
+    if (!count) return REPORT(loader->diagnostic, TKC_ERROR_SOURCE, NO_SPAN, "the source declares no graph");
+    if (!program->graph)
+        return REPORT(loader->diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "there is no graph '%s' among %.500s%s", wanted,
+                      text_string(&names), did_you_mean(loader->arena, &suggestion));
+    if (!wanted && count > 1)
+        return REPORT(loader->diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN,
+                      "the source has %d graphs, so choose one with -g: %.500s", count, text_string(&names));
+    return TKC_OK;
+}
+
+static Declaration *find_definable(Declarations declarations, Suggestion *suggestion) {
+    for (int i = 0; i < declarations.count; i++) {
+        Declaration *declaration = declarations.items[i];
+        if (declaration->kind != DECLARATION_CONST && declaration->kind != DECLARATION_SIZE) continue;
+        if (strcmp(declaration->name->text, suggestion->written) == 0) return declaration;
+        consider_spelling(suggestion, declaration->name->text);
+    }
+    return NULL;
+}
+
+static Status apply_define(Loader *loader, const char *define, Declaration **defined) {
+    const char *equals = strchr(define, '=');
+    if (!equals) return REPORT(loader->diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "expected NAME=VALUE");
+    if (strlen(define) > MAX_SOURCE_BYTES)
+        return REPORT(loader->diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "it is over the limit of 16 MiB");
+    Suggestion suggestion = {.written = arena_string(loader->arena, define, (size_t)(equals - define))};
+    Declaration *declaration = find_definable(loader->program->file, &suggestion);
+    if (!declaration) declaration = find_definable(loader->program->sizes, &suggestion);
+    if (!declaration)
+        return REPORT(loader->diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "there is no constant or size '%s'%s",
+                      suggestion.written, did_you_mean(loader->arena, &suggestion));
+    Parsed parsed;
+    Input input = {INPUT_DEFINE, equals + 1, strlen(equals + 1), declaration->span};
+    TRY(parse_input(input, &loader->symbols, loader->diagnostic, &parsed));
+    declaration->define = parsed.expression;
+    *defined = declaration;
+    return resolve_define(loader->program, parsed.expression, &loader->symbols, loader->diagnostic);
+}
+
+/* A mistake in a define is the caller's, and has no place in the source. */
+static Status blame_define(Loader *loader, const char *define) {
+    const char *reason = arena_format(loader->arena, "%s", loader->diagnostic->message);
+    return REPORT(loader->diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "-D %.80s: %s", define, reason);
+}
+
+/* One define may use a constant that a later one changes, so none is evaluated until all are in place. */
+static Status apply_defines(Loader *loader, const char *const *defines) {
+    int count = 0;
+    while (defines && defines[count]) count++;
+    Declaration **defined = NEW(loader->arena, Declaration *, count);
+    for (int i = 0; i < count; i++)
+        if (apply_define(loader, defines[i], &defined[i]) != TKC_OK) return blame_define(loader, defines[i]);
+    for (int i = count - 1; i >= 0; i--)
+        if (check_define(loader->arena, loader->program, defined[i], loader->diagnostic) != TKC_OK)
+            return blame_define(loader, defines[i]);
+    return TKC_OK;
+}
+
+Status load_program(Arena *arena, const Source *source, const char *graph_name, const char *const *defines,
+                    Diagnostic *diagnostic, const Program **program) {
+    Loader loader = {arena, NEW(arena, Program, 1), {.ids = {.arena = arena}}, diagnostic};
+    loader.program->source = source;
+    Declarations library;
+    TRY(parse_file(&loader));
+    TRY(choose_graph(&loader, graph_name));
+    TRY(load_library(&loader.symbols, diagnostic, &library));
+    TRY(resolve_program(loader.program, library, &loader.symbols, diagnostic));
+    TRY(apply_defines(&loader, defines));
+    TRY(read_signature(arena, loader.program, diagnostic, &loader.program->signature));
+    *program = loader.program;
+    return TKC_OK;
+}
+
+const Signature *program_signature(const Program *program) { return &program->signature; }
+
+void program_print(Text *text, const Program *program) { declarations_print(text, program->file); }

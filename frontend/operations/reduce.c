@@ -1,0 +1,83 @@
+/* The reductions that the graph has as nodes. The others are written with these, in library.tk. */
+#include "frontend/operations/operations.h"
+
+static bool accumulates(Reducer reducer) { return reducer == REDUCE_SUM || reducer == REDUCE_PRODUCT; }
+
+static int64_t reduced_count(const Shape *shape, Mask axes) {
+    int64_t count = 1;
+    FOR_EACH_BIT (axis, axes) count *= shape->extents[axis];
+    return count;
+}
+
+static Shape reduced_shape(const Shape *shape, Mask axes, bool keeps_axes) {
+    Shape reduced = {0};
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (keeps_axes || !has_bit(axes, axis))
+            reduced.extents[reduced.rank++] = has_bit(axes, axis) ? 1 : shape->extents[axis];
+    return reduced;
+}
+
+static bool is_list_of_numbers(Value value) {
+    for (int i = 0; value.kind == VALUE_LIST && i < value.list->count; i++)
+        if (!is_number(value.list->items[i])) return false;
+    return value.kind == VALUE_LIST;
+}
+
+static Status fold_list(Elaborator *elaborator, Reducer reducer, const List *list, Value *result) {
+    TRY(spend_steps(elaborator, list->count));
+    *result = integer_value(reducer == REDUCE_PRODUCT);
+    for (int i = 0; i < list->count; i++)
+        TRY(fold_op(elaborator, reducer_table[reducer].merge, (Value[MAX_ARITY]){*result, list->items[i]}, result));
+    return TKC_OK;
+}
+
+/* A position is found along one axis, so a position in the whole tensor is found in its flattening. */
+static NodeId reduce_node(Elaborator *elaborator, Reducer reducer, NodeId node, Mask axes) {
+    Type type = computed_type(node_type(elaborator, node));
+    node = convert_node(elaborator, node, accumulates(reducer) && !is_float(type) ? TKC_I64 : type);
+    if (reducer_table[reducer].finds_position && !is_power_of_two(axes)) {
+        node = reshape_node(elaborator, node, &(Shape){1, {shape_size(node_shape(elaborator, node))}});
+        axes = bit(0);
+    }
+    return axes ? graph_reduce(elaborator->graph, reducer, node, axes) : node;
+}
+
+static Status check_axis_argument(Elaborator *elaborator, Reducer reducer, const Argument *axis) {
+    const ReducerInfo *info = &reducer_table[reducer];
+    if (info->finds_position && axis->value.kind == VALUE_LIST)
+        return REFUSE_ARGUMENT(elaborator, axis, "one integer or None");
+    bool is_operand = axis->value.kind == VALUE_TENSOR || axis->value.kind == VALUE_FLOAT;
+    if (is_operand && is_somewhere(axis->span) && (reducer == REDUCE_MAX || reducer == REDUCE_MIN))
+        return FAIL_AT(elaborator, axis->span, "'%s' reduces one tensor along an axis; for two values, use '%s'",
+                       info->name, op_table[info->merge].name);
+    return TKC_OK;
+}
+
+Status builtin_reduce(Elaborator *elaborator, const Call *call, Value *result) {
+    Reducer reducer = (Reducer)call->variant;
+    Value operand = call->arguments[0].value;
+    const Argument *axis = &call->arguments[1];
+    bool keeps_axes;
+    TRY(check_axis_argument(elaborator, reducer, axis));
+    TRY(read_flag(elaborator, &call->arguments[2], &keeps_axes));
+    if (accumulates(reducer) && axis->value.kind == VALUE_NONE && !keeps_axes && is_list_of_numbers(operand))
+        return fold_list(elaborator, reducer, operand.list, result);
+    NodeId node;
+    Mask axes;
+    TRY(as_tensor(elaborator, operand, &node));
+    TRY(read_axes(elaborator, axis, node, &axes));
+    if (!accumulates(reducer) && reduced_count(node_shape(elaborator, node), axes) == 0)
+        return FAIL(elaborator, "'%s' of no elements has no value, and here it reduces an empty axis of %s",
+                    elaborator->operation, describe_shape(elaborator, node));
+    Shape shape = reduced_shape(node_shape(elaborator, node), axes, keeps_axes);
+    return give_tensor(reshape_node(elaborator, reduce_node(elaborator, reducer, node, axes), &shape), result);
+}
+
+Status builtin_count(Elaborator *elaborator, const Call *call, Value *result) {
+    NodeId node;
+    Mask axes;
+    TRY(as_tensor(elaborator, call->arguments[0].value, &node));
+    TRY(read_axes(elaborator, &call->arguments[1], node, &axes));
+    *result = size_value(reduced_count(node_shape(elaborator, node), axes));
+    return TKC_OK;
+}

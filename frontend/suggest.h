@@ -1,0 +1,19 @@
+/* Finding the name that a misspelt one was meant to be. */
+#ifndef FRONTEND_SUGGEST_H
+#define FRONTEND_SUGGEST_H
+
+#include "ir/support/arena.h"
+
+/* Start one as (Suggestion){.written = name}. Of equally near candidates, the first is kept. */
+typedef struct {
+    const char *written;
+    const char *nearest; /* NULL while no candidate is near enough. */
+    int distance;
+} Suggestion;
+
+void consider_spelling(Suggestion *suggestion, const char *candidate);
+
+/* The end of a message: "; did you mean 'x'?", or nothing. */
+const char *did_you_mean(Arena *arena, const Suggestion *suggestion);
+
+#endif

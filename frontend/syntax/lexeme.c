@@ -1,0 +1,91 @@
+/* What the scanner makes of the text of numbers, and of characters that belong to no token. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "frontend/syntax/parse.h"
+#include "ir/support/integer.h"
+
+static int lower_case(char character) { return character | 0x20; }
+
+static unsigned base_of(const char *text) {
+    if (text[0] != '0') return 10;
+    switch (lower_case(text[1])) {
+    case 'x': return 16;
+    case 'o': return 8;
+    case 'b': return 2;
+    default: return 10;
+    }
+}
+
+bool read_integer_literal(const char *text, uint64_t *value) {
+    unsigned base = base_of(text);
+    *value = 0;
+    for (text += base == 10 ? 0 : 2; *text; text++) {
+        if (*text == '_') continue;
+        int digit = *text <= '9' ? *text - '0' : lower_case(*text) - 'a' + 10;
+        if (__builtin_mul_overflow(*value, base, value) || __builtin_add_overflow(*value, digit, value)) return false;
+    }
+    return true;
+}
+
+/* It stops growing far past where a double overflows, however many digits the source gives the fraction. */
+static int64_t read_exponent(const char *text) {
+    bool is_negative = *text == '-';
+    int64_t exponent = 0;
+    for (; *text; text++)
+        if (*text >= '0' && *text <= '9') exponent = smaller(exponent * 10 + (*text - '0'), 1000000000);
+    return is_negative ? -exponent : exponent;
+}
+
+/* The decimal point is the part of strtod that depends on the locale, so 1.25 is given to it as 125e-2. */
+double read_float_literal(Arena *arena, const char *text) {
+    Text digits = {.arena = arena};
+    int64_t exponent = 0;
+    bool in_fraction = false;
+    for (; *text && lower_case(*text) != 'e'; text++) {
+        if (*text == '.') in_fraction = true;
+        if (*text == '.' || *text == '_') continue;
+        text_append(&digits, text, 1);
+        exponent -= in_fraction;
+    }
+    text_print(&digits, "e%" PRId64, exponent + (*text ? read_exponent(text + 1) : 0));
+    return strtod(text_string(&digits), NULL);
+}
+
+static const struct {
+    const char *text, *reason;
+} habits[] = {
+    {"@", "'@' is reserved; write a matrix product as a sum of products"},
+    {"&&", "'&&' is not an operator; use '&' on tensors, or 'and' on compile-time values"},
+    {"||", "'||' is not an operator; use '|' on tensors, or 'or' on compile-time values"},
+    {"!", "'!' is not an operator; use '~' on tensors, or 'not' on compile-time values"},
+    {"\"", "the language has no strings"},
+    {"'", "the language has no strings"},
+};
+
+/* The bytes of the character at `text`, or 0 if they are not UTF-8. */
+static int decode_utf8(const unsigned char *text, unsigned *code) {
+    static const unsigned lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    int length = __builtin_clz(~((unsigned)text[0] << 24));
+    if (length < 2 || length > 4) return 0;
+    *code = text[0] & (0x7FU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80) return 0;
+        *code = *code << 6 | (text[i] & 0x3FU);
+    }
+    bool is_surrogate = *code >= 0xD800 && *code <= 0xDFFF;
+    return *code >= lowest[length] && *code <= 0x10FFFF && !is_surrogate ? length : 0;
+}
+
+const char *explain_stray_character(Arena *arena, const char *text) {
+    for (int i = 0; i < COUNT_OF(habits); i++)
+        if (strncmp(text, habits[i].text, strlen(habits[i].text)) == 0) return habits[i].reason;
+    unsigned code = (unsigned char)*text;
+    if (code > ' ' && code < 0x7F) return arena_format(arena, "unexpected character '%c'", *text);
+    if (code < 0x80) return arena_format(arena, "unexpected control character U+%04X", code);
+    int length = decode_utf8((const unsigned char *)text, &code);
+    if (!length) return arena_format(arena, "the byte 0x%02X is not UTF-8", (unsigned char)*text);
+    return arena_format(arena, "unexpected character '%.*s' (U+%04X); only comments may go beyond ASCII", length, text,
+                        code);
+}
