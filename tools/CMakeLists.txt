@@ -1,11 +1,19 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(tkc ${sources})
-target_compile_definitions(tkc PRIVATE _XOPEN_SOURCE=700) # For realpath.
-target_link_libraries(tkc PRIVATE tkc_static Jansson::Jansson m)
+add_library(tkc_tools OBJECT ${sources})
+target_compile_definitions(tkc_tools PRIVATE _DEFAULT_SOURCE) # For realpath and madvise.
+target_link_libraries(tkc_tools PUBLIC tkc_static Jansson::Jansson m)
+
+add_executable(tkc)
+target_link_libraries(tkc PRIVATE tkc_tools)
+
+# For the tests: the same command, with some of its calls to the library going to rig.c.
+add_executable(tkc_rigged ${PROJECT_SOURCE_DIR}/tests/command/rig.c)
+target_link_libraries(tkc_rigged PRIVATE tkc_tools)
+foreach(function run context_has_gpu cache_bytes memory_allocate time_replays)
+    target_link_options(tkc_rigged PRIVATE LINKER:--wrap=tkc_${function})
+endforeach()
 
 # The command links only against the whole library.
-foreach(part frontend passes codegen explain)
-    if(NOT TARGET tkc_${part})
-        set_target_properties(tkc PROPERTIES EXCLUDE_FROM_ALL ON)
-    endif()
-endforeach()
+if(NOT TARGET tkc_passes)
+    set_target_properties(tkc tkc_rigged PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

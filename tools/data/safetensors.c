@@ -40,7 +40,7 @@ static Outcome reject_key(const Reader *reader, json_t *header, const char *key)
     for (void *entry = json_object_iter(header); entry; entry = json_object_iter_next(header, entry))
         suggestion_consider(&suggestion, json_object_iter_key(entry));
     if (!suggestion.text[0])
-        snprintf(suggestion.text, sizeof suggestion.text, "; the first of its %zu is '%s'", json_object_size(header),
+        snprintf(suggestion.text, sizeof suggestion.text, "; it holds %zu, such as '%s'", json_object_size(header),
                  json_object_iter_key(json_object_iter(header)));
     if (!*key) return REJECT(reader, "name one of its tensors, as FILE.safetensors:KEY%s", suggestion.text);
     return REJECT(reader, "it has no tensor '%s'%s", key, suggestion.text);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "runtime/private.h"
 
@@ -20,12 +21,16 @@ void *tensor_element(const tkc_tensor *tensor, size_t index) {
     return (char *)tensor->data + index * tkc_type_size(tensor->type);
 }
 
+/* Faulting in small pages would take longer than filling a large tensor does, so it asks for huge ones. */
 Outcome tensor_allocate(tkc_tensor *tensor, const char *name) {
-    enum { ALIGNMENT = 256 };
+    enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20 };
     size_t bytes = tensor_bytes(tensor);
-    if (posix_memalign(&tensor->data, ALIGNMENT, bytes ? bytes : 1) == 0) return DONE;
-    tensor->data = NULL;
-    return FAIL("out of host memory for '%s', which as %s takes %zu bytes", name, tensor_label(tensor).text, bytes);
+    if (posix_memalign(&tensor->data, bytes < HUGE_PAGE ? ALIGNMENT : HUGE_PAGE, bytes ? bytes : 1) != 0) {
+        tensor->data = NULL;
+        return FAIL("out of host memory for '%s', which as %s takes %zu bytes", name, tensor_label(tensor).text, bytes);
+    }
+    if (bytes >= HUGE_PAGE) madvise(tensor->data, bytes, MADV_HUGEPAGE);
+    return DONE;
 }
 
 static Label list_label(const char *prefix, const int64_t *items, int count) {

@@ -7,10 +7,14 @@
 
 #include "tools/data/reader.h"
 
-/* Where the path ends if the value names a .safetensors file, and otherwise NULL. A key may hold any character. */
-static const char *end_of_safetensors_path(const char *value) {
-    const char *extension = strstr(value, ".safetensors:");
-    if (extension) return extension + strlen(".safetensors");
+/* Where the path ends if the value is FILE:KEY or lacks only its key, and otherwise NULL. A key may hold any character.
+ * The files of other formats that hold named tensors are opened too, so that the error can say what they are. */
+static const char *end_of_keyed_path(const char *value) {
+    static const char *const endings[] = {".safetensors:", ".npz:", ".pt:", ".pth:", ".bin:", ".npy:"};
+    for (size_t i = 0; i < LENGTH_OF(endings); i++) {
+        const char *ending = strstr(value, endings[i]);
+        if (ending) return strchr(ending, ':');
+    }
     return has_suffix(value, ".safetensors") ? value + strlen(value) : NULL;
 }
 
@@ -26,7 +30,7 @@ static Outcome open_file(Reader *reader, const char *path_end) {
 
 static Outcome read_shape(Reader *reader) {
     if (is_literal(reader->value)) return read_literal(reader);
-    const char *path_end = end_of_safetensors_path(reader->value);
+    const char *path_end = end_of_keyed_path(reader->value);
     REQUIRE(open_file(reader, path_end));
     if (!path_end) return read_npy_header(reader);
     return read_safetensors_header(reader, *path_end ? path_end + 1 : "");
