@@ -7,7 +7,8 @@ flex_target(scanner syntax/scanner.l ${generated}/scanner.c)
 add_flex_bison_dependency(scanner parser)
 
 # Flex always defines its own handler of fatal errors, which the scanner replaces.
-set_source_files_properties(${generated}/scanner.c PROPERTIES COMPILE_OPTIONS "-Wno-unused-function;-Wno-unused-parameter")
+set_source_files_properties(${generated}/scanner.c PROPERTIES
+    COMPILE_OPTIONS "-Wno-unused-function;-Wno-unused-parameter")
 
 # The library is embedded as bytes, and editing it configures the build again.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS library.tk)

@@ -25,6 +25,7 @@ typedef struct {
     Arena *arena;
     const Symbols *symbols;
     Diagnostic *diagnostic;
+    const Declaration *graph; /* The chosen one. */
     Meaning *meanings;
     Declaration *function;
     bool in_library;
@@ -50,6 +51,23 @@ static Declaration *visible_declaration(Resolver *resolver, const Symbol *name) 
     return meaning->library && name->text[0] != '_' ? meaning->library : meaning->user;
 }
 
+/* Only a constant can stand for a type, so functions numbered f0 to f99 leave f32 usable in signatures. */
+static Declaration *visible_type(Resolver *resolver, const Symbol *name) {
+    Declaration *declaration = visible_declaration(resolver, name);
+    Declaration *library = meaning_of(resolver, name)->library;
+    bool is_type = library && library->kind == DECLARATION_TYPE;
+    return is_type && declaration->kind != DECLARATION_CONST ? library : declaration;
+}
+
+static bool is_signature_size(const Declaration *graph, const Symbol *name) {
+    FOR_EACH (const Formal, parameter, graph->parameters) {
+        Expressions extents = parameter->shape ? parameter->shape->operands : (Expressions){0};
+        for (int i = 0; i < extents.count; i++)
+            if (extents.items[i]->kind == EXPRESSION_NAME && extents.items[i]->name == name) return true;
+    }
+    return false;
+}
+
 static bool is_candidate(Resolver *resolver, const Symbol *name, Place place) {
     const Declaration *declaration = visible_declaration(resolver, name);
     if (place == IN_CODE && meaning_of(resolver, name)->slot != NONE) return true;
@@ -62,6 +80,9 @@ static bool is_candidate(Resolver *resolver, const Symbol *name, Place place) {
 /* The user's names were interned first, so they win a tie with the library's. */
 static Status report_unknown(Resolver *resolver, const Expression *name, Place place) {
     static const char *const literals[] = {"True", "False", "None"};
+    if (place != IN_TYPE && is_signature_size(resolver->graph, name->name))
+        return REFUSE(resolver, name->span,
+                      "unknown name '%s'; only its graph sees a size that 'size' does not declare", name->name->text);
     Suggestion suggestion = {.written = name->name->text};
     for (int id = 0; id < resolver->symbols->all.count; id++) {
         const Symbol *candidate = resolver->symbols->all.items[id];
@@ -97,7 +118,7 @@ static Status resolve_name(Resolver *resolver, Expression *name, Place place) {
     if (slot != NONE && place != IN_TYPE && (is_sought || !declaration))
         return REFUSE(resolver, name->span, "a signature cannot use the parameter '%s'", name->name->text);
     if (is_sought) introduce_size(resolver, name);
-    name->global = visible_declaration(resolver, name->name);
+    name->global = place == IN_TYPE ? visible_type(resolver, name->name) : visible_declaration(resolver, name->name);
     if (!name->global) return report_unknown(resolver, name, place);
     if (name->global->kind == DECLARATION_GRAPH)
         return REFUSE(resolver, name->span, "'%s' is a graph, which only the host can call; make it a def",
@@ -183,7 +204,8 @@ static Status resolve_declaration(Resolver *resolver, Declaration *declaration) 
 static Status open_resolver(Resolver *resolver, const Program *program, const Symbols *symbols,
                             Diagnostic *diagnostic) {
     Arena *arena = symbols->ids.arena;
-    *resolver = (Resolver){arena, symbols, diagnostic, .meanings = NEW(arena, Meaning, symbols->all.count)};
+    *resolver =
+        (Resolver){arena, symbols, diagnostic, program->graph, .meanings = NEW(arena, Meaning, symbols->all.count)};
     for (int i = 0; i < program->all.count - program->sizes.count; i++) {
         Declaration *declaration = program->all.items[i];
         Meaning *meaning = &resolver->meanings[declaration->name->id];

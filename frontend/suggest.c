@@ -5,8 +5,8 @@
 
 #include "ir/support/integer.h"
 
-/* An edit costs twice what a change of case does. Longer names are not compared, which keeps the search linear. */
-enum { EDIT = 2, LONGEST_NAME = 48 };
+/* Longer names are not compared, which keeps the search linear. */
+enum { LONGEST_NAME = 48 };
 
 static const struct {
     const char *theirs, *ours;
@@ -25,22 +25,19 @@ static bool is_synonym(const char *theirs, const char *ours) {
     return false;
 }
 
-static int replacement_cost(char a, char b) {
-    if (a == b) return 0;
-    return (a ^ b) == 0x20 ? 1 : EDIT;
-}
+static bool is_same_letter(char a, char b) { return a == b || (a ^ b) == 0x20; }
 
-/* An edit inserts, removes or replaces a character, or swaps two neighbours. */
+/* An edit inserts, removes or replaces a character, or swaps two neighbours. Case does not count. */
 static int edit_distance(const char *a, int a_length, const char *b, int b_length) {
     int cost[LONGEST_NAME + 1][LONGEST_NAME + 1];
-    for (int i = 0; i <= a_length; i++) cost[i][0] = i * EDIT;
-    for (int j = 0; j <= b_length; j++) cost[0][j] = j * EDIT;
+    for (int i = 0; i <= a_length; i++) cost[i][0] = i;
+    for (int j = 0; j <= b_length; j++) cost[0][j] = j;
     for (int i = 1; i <= a_length; i++) {
         for (int j = 1; j <= b_length; j++) {
-            int64_t best = smaller(cost[i - 1][j], cost[i][j - 1]) + EDIT;
-            best = smaller(best, cost[i - 1][j - 1] + replacement_cost(a[i - 1], b[j - 1]));
+            int64_t best = smaller(cost[i - 1][j], cost[i][j - 1]) + 1;
+            best = smaller(best, cost[i - 1][j - 1] + !is_same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = smaller(best, cost[i - 2][j - 2] + EDIT);
+                best = smaller(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = (int)best;
         }
     }
@@ -55,7 +52,7 @@ void consider_spelling(Suggestion *suggestion, const char *candidate) {
     int distance = is_synonym(written, candidate) ? 0 : edit_distance(written, written_length, candidate, length);
     /* A third of the name may be wrong. Any letter is one edit from any other, so there only the case may be. */
     int64_t longest = larger(written_length, length);
-    int64_t allowed = longest == 1 ? 1 : larger(longest / 3, 1) * EDIT;
+    int64_t allowed = longest == 1 ? 0 : larger(longest / 3, 1);
     if (distance > allowed || (suggestion->nearest && distance >= suggestion->distance)) return;
     suggestion->nearest = candidate;
     suggestion->distance = distance;

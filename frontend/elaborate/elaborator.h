@@ -109,6 +109,7 @@ Status solve_sizes(Elaborator *elaborator, const Shape *const *shapes, Shape *le
 
 /* The shape that a parameter or result is declared to have. */
 Status declared_shape(Elaborator *elaborator, const Formal *formal, const Shape *leading, Shape *shape);
+Status check_declared_rank(Elaborator *elaborator, const Formal *formal, int rank);
 
 /* Where a declared shape has `...`, or NONE. */
 int ellipsis_position(const Formal *formal);

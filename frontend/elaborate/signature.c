@@ -54,8 +54,10 @@ static Status read_default(Elaborator *elaborator, const Formal *formal, Paramet
     return TKC_OK;
 }
 
-static Status check_ellipses(Elaborator *elaborator, const Formal *formal) {
+static Status check_axes(Elaborator *elaborator, const Formal *formal) {
+    if (!formal->shape) return TKC_OK;
     int first = ellipsis_position(formal);
+    TRY(check_declared_rank(elaborator, formal, formal->shape->operands.count - (first != NONE)));
     for (int i = first + 1; first != NONE && i < formal->shape->operands.count; i++) {
         const Expression *extent = formal->shape->operands.items[i];
         if (extent->kind == EXPRESSION_ELLIPSIS) return FAIL_AT(elaborator, extent->span, "a shape can have one '...'");
@@ -66,7 +68,7 @@ static Status check_ellipses(Elaborator *elaborator, const Formal *formal) {
 static Status read_parameter(Elaborator *elaborator, const Formal *formal, Parameter *parameter) {
     *parameter = (Parameter){.name = formal->name->text, .is_scalar = !formal->shape, .span = formal->span};
     TRY(declared_type(elaborator, formal, &parameter->type));
-    TRY(check_ellipses(elaborator, formal));
+    TRY(check_axes(elaborator, formal));
     return formal->default_value ? read_default(elaborator, formal, parameter) : TKC_OK;
 }
 
@@ -90,7 +92,7 @@ static Status read_result(Elaborator *elaborator, const Formal *formal, const Si
     }
     Type type = TKC_BOOL;
     if (formal->type) TRY(declared_type(elaborator, formal, &type));
-    TRY(check_ellipses(elaborator, formal));
+    TRY(check_axes(elaborator, formal));
     if (ellipsis_position(formal) != NONE && !has_leading)
         return FAIL_AT(elaborator, formal->shape->span, "no parameter has a '...' for this one to stand for");
     if (result->updates == NONE) return TKC_OK;

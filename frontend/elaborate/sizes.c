@@ -291,14 +291,18 @@ static Status check_equations(Solver *solver) {
 
 /* ---- Shapes ---- */
 
+Status check_declared_rank(Elaborator *elaborator, const Formal *formal, int rank) {
+    if (rank <= MAX_RANK) return TKC_OK;
+    return FAIL_AT(elaborator, formal->shape->span, "'%s' would have rank %d, and the limit is %d", formal->name->text,
+                   rank, MAX_RANK);
+}
+
 Status declared_shape(Elaborator *elaborator, const Formal *formal, const Shape *leading, Shape *shape) {
     *shape = (Shape){0};
     if (!formal->shape) return TKC_OK;
     Expressions extents = formal->shape->operands;
     int rank = extents.count + (ellipsis_position(formal) == NONE ? 0 : leading->rank - 1);
-    if (rank > MAX_RANK)
-        return FAIL_AT(elaborator, formal->shape->span, "'%s' would have rank %d, and the limit is %d",
-                       formal->name->text, rank, MAX_RANK);
+    TRY(check_declared_rank(elaborator, formal, rank));
     for (int i = 0; i < extents.count; i++) {
         if (extents.items[i]->kind != EXPRESSION_ELLIPSIS)
             TRY(evaluate_extent(elaborator, extents.items[i], &shape->extents[shape->rank++]));

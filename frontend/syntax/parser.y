@@ -238,7 +238,8 @@ assignments
 
 assignment
     : tuple_or_expression '=' tuple_or_expression { $$ = (Assignment){$1, $3}; }
-    | name UPDATE tuple_or_expression { $$ = (Assignment){named($1->name, LEAF(NAME, @1)), APPLY($2, @$, @2, $1, $3)}; }
+    | name UPDATE tuple_or_expression
+        { $$ = (Assignment){named($1->name, LEAF(NAME, @1)), APPLY($2, @$, @2, $1, $3)}; }
     ;
 
 tuple_or_expression
@@ -263,7 +264,7 @@ expression
     | expression AND expression                { $$ = NODE(AND, @$, @2, $1, $3); }
     | NOT expression                           { $$ = NODE(NOT, @$, @1, $2); }
     | expression IS primary                    { $$ = NODE(IS, @$, @2, $1, $3); }
-    | expression IS NOT primary                { Expression *is = NODE(IS, @$, @2, $1, $4); $$ = NODE(NOT, @$, @3, is); }
+    | expression IS NOT primary                { $$ = NODE(IS, @$, @2, $1, $4); $$ = NODE(NOT, @$, @3, $$); }
     | expression COMPARISON expression         { $$ = APPLY($2, @$, @2, $1, $3); }
     | expression '|' expression                { $$ = APPLY(OPERATOR_OR, @$, @2, $1, $3); }
     | expression '^' expression                { $$ = APPLY(OPERATOR_XOR, @$, @2, $1, $3); }
@@ -359,7 +360,6 @@ static const char *found_text(const Surprise *surprise) {
 
 /* What is worth offering. The operators that could continue an expression would only bury these. */
 static const char *expected_text(const Surprise *surprise) {
-    static const char punctuation[] = ",:=)]{}";
     const bool *expects = surprise->expects;
     if (expects[YYSYMBOL_GRAPH]) return "'graph', 'def', 'const' or 'size'";
     if (expects[YYSYMBOL_RETURN]) return "an assignment or 'return'";
@@ -367,20 +367,26 @@ static const char *expected_text(const Surprise *surprise) {
     if (expects[YYSYMBOL_NAME]) return "a name";
     if (expects[YYSYMBOL_ELSE]) return "'else'";
     if (expects[YYSYMBOL_ARROW]) return "'->' and the graph's results";
+    if (expects[YYTRANSLATE('}')] && (!expects[YYSYMBOL_POWER] || surprise->found == YYSYMBOL_YYEOF)) return "'}'";
     if (expects[YYTRANSLATE(';')]) return "the end of the statement";
-    Text text = {.arena = surprise->parser->arena};
-    for (const char *mark = punctuation; *mark; mark++)
-        if (expects[YYTRANSLATE((unsigned char)*mark)]) text_print(&text, "%s'%c'", text.length ? " or " : "", *mark);
-    return text.length ? text_string(&text) : "'('";
+    if (expects[YYTRANSLATE(')')]) return "',' or ')'";
+    if (expects[YYTRANSLATE(']')]) return "',' or ']'";
+    if (expects[YYTRANSLATE('=')]) return "'='";
+    if (expects[YYTRANSLATE('{')]) return "'{'";
+    return expects[YYSYMBOL_YYEOF] ? "nothing more" : "'('";
+}
+
+static bool is_never_in_brackets(int token) {
+    return token == TOKEN_END || token == TOKEN_RETURN || token == TOKEN_ARROW || token == '{' || token == '}';
 }
 
 /* These are blamed on something before the token that the parser stopped at. */
 static bool report_earlier_mistake(const Surprise *surprise) {
     Parser *parser = surprise->parser;
-    const char *word = parser->previous_token == TOKEN_NAME && parser->statement_word ? parser->statement_word->text : "";
+    bool follows_word = parser->previous_token == TOKEN_NAME && parser->statement_word;
+    const char *word = follows_word ? parser->statement_word->text : "";
     int token = parser->token;
-    bool ends_much = token == TOKEN_END || token == TOKEN_RETURN || token == '}' || token == '{' || token == TOKEN_ARROW;
-    if (parser->brackets.count && ends_much) {
+    if (parser->brackets.count && is_never_in_brackets(token)) {
         Bracket open = parser->brackets.items[parser->brackets.count - 1];
         SYNTAX_ERROR(parser, open.span, "this '%c' is never closed", open.character);
     } else if (strcmp(word, "for") == 0 || strcmp(word, "while") == 0) {
@@ -405,9 +411,10 @@ static const char *known_mistake(const Surprise *surprise) {
     if (expects[YYSYMBOL_RETURN] && token == '}') return "a body must end with 'return'";
     if (expects[YYSYMBOL_RETURN] && token == TOKEN_IF)
         return "there are no 'if' statements; use where(c, a, b), or 'a if c else b' on a compile-time value";
-    if (expects[YYTRANSLATE('}')] && !after_operand && !expects[YYSYMBOL_INTEGER] && token == TOKEN_NAME &&
-        strcmp(surprise->parser->matched, "graph") != 0)
+    if (expects[YYTRANSLATE('}')] && surprise->parser->previous_token == TOKEN_NEWLINE && token != TOKEN_END)
         return "expected '}', because 'return' is the last statement of a body";
+    if (after_operand && expects[YYTRANSLATE('=')] && (token == TOKEN_NEWLINE || token == ';' || token == '}'))
+        return "an expression alone does nothing; assign it to a name, or return it";
     return NULL;
 }
 
