@@ -1,0 +1,57 @@
+/* Random graphs, fused and unfused, against the reference evaluator.
+ *
+ * TKC_RANDOM_SEED is the first seed and TKC_RANDOM_COUNT says how many. On the simulator each seed is a test of its
+ * own, which Check numbers with the seed, so that even a crash names it. Opening a GPU is slow, so there a test takes
+ * many. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "tests/random/generator/generator.h"
+#include "tests/random/suites.h"
+#include "tests/random/trial.h"
+
+enum { DEFAULT_COUNT = 600, SEEDS_OF_A_GPU_TEST = 25, SEEDS_OF_THE_SURVEY = 100 };
+
+static int setting(const char *name, int otherwise) {
+    const char *text = getenv(name);
+    return text && *text ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
+static int first_seed(void) { return setting("TKC_RANDOM_SEED", 1); }
+static int seed_count(void) { return setting("TKC_RANDOM_COUNT", tests_use_gpu() ? DEFAULT_COUNT / 4 : DEFAULT_COUNT); }
+static int seeds_of_a_test(void) { return tests_use_gpu() ? SEEDS_OF_A_GPU_TEST : 1; }
+
+START_TEST(seed) {
+    int first = first_seed() + (_i - first_seed()) * seeds_of_a_test(), failures = 0;
+    int end = (int)smaller(first + seeds_of_a_test(), first_seed() + seed_count());
+    for (int number = first; number < end; number++) {
+        Trial trial = random_trial(&test_arena, (uint64_t)number);
+        failures += !run_trial(&trial, arena_format(&test_arena, "TKC_RANDOM_SEED=%d", number), true);
+        arena_close(&test_arena);
+    }
+    ck_assert_int_eq(failures, 0);
+}
+END_TEST
+
+/* A bound that allowed anything would pass every graph. */
+START_TEST(most_bounds_are_tight) {
+    double total = 0, graphs = 0;
+    for (int number = 0; number < SEEDS_OF_THE_SURVEY; number++) {
+        Trial trial = random_trial(&test_arena, (uint64_t)number);
+        double sharpness = trial_sharpness(&trial);
+        if (!isnan(sharpness)) total += sharpness, graphs++;
+        arena_close(&test_arena);
+    }
+    ck_assert_double_gt(total / graphs, 0.85);
+}
+END_TEST
+
+Suite *graphs_suite(void) {
+    TCase *tests = tcase_create("random");
+    tcase_add_checked_fixture(tests, open_test_device, close_test_device);
+    tcase_add_loop_test(tests, seed, first_seed(), first_seed() + (int)ceiling_divide(seed_count(), seeds_of_a_test()));
+    if (!getenv("TKC_RANDOM_SEED")) tcase_add_test(tests, most_bounds_are_tight);
+    Suite *suite = suite_create("graphs");
+    suite_add_tcase(suite, tests);
+    return suite;
+}

@@ -1,0 +1,236 @@
+/* Running a trial. The reference and the device each get their own copy of every block of memory, and the copies must
+ * end the same, gaps and inputs included, but for the error that the bounds allow. */
+#include "tests/random/trial.h"
+
+#include <check.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/private.h"
+
+tkc_context *test_device;
+Arena test_arena;
+
+static const char *device_name(void) {
+    const char *name = getenv("TKC_TEST_DEVICE");
+    return name && *name ? name : "cpu";
+}
+
+bool tests_use_gpu(void) { return strcmp(device_name(), "cpu") != 0; }
+
+static void require(tkc_error *error) {
+    if (error) ck_abort_msg("%s", error->report);
+}
+
+void open_test_device(void) {
+    static jmp_buf escape;
+    if (setjmp(escape)) ck_abort_msg("out of memory");
+    test_arena.escape = &escape;
+    tkc_context_options options = {.size = sizeof options, .device = device_name(), .sanitize = !tests_use_gpu()};
+    require(tkc_context_create(&options, &test_device));
+}
+
+void close_test_device(void) {
+    tkc_context_free(test_device);
+    arena_close(&test_arena);
+}
+
+/* ---- Memory ---- */
+
+/* A trial's tensors are numbered with the inputs first. `blocks` has an address for each. */
+static int tensor_count(const Trial *trial) { return trial->inputs.count + trial->outcomes.count; }
+
+static const Tensor *tensor_at(const Trial *trial, int number) {
+    int inputs = trial->inputs.count;
+    return number < inputs ? &trial->inputs.items[number] : &trial->outcomes.items[number - inputs].tensor;
+}
+
+static tkc_tensor view(const Tensor *tensor, char *block) {
+    tkc_tensor view = {
+        .data = block + tensor->origin, .type = tensor->type, .rank = tensor->shape.rank, .strides = tensor->strides};
+    memcpy(view.shape, tensor->shape.extents, sizeof view.shape);
+    return view;
+}
+
+static tkc_tensor *views(const Trial *trial, char *const *blocks) {
+    tkc_tensor *all = NEW(trial->arena, tkc_tensor, tensor_count(trial));
+    for (int i = 0; i < tensor_count(trial); i++) all[i] = view(tensor_at(trial, i), blocks[i]);
+    return all;
+}
+
+static char **copy_blocks(const Trial *trial) {
+    char **blocks = NEW(trial->arena, char *, tensor_count(trial));
+    for (int i = 0; i < tensor_count(trial); i++) {
+        const Tensor *tensor = tensor_at(trial, i);
+        blocks[i] =
+            tensor->updates == NONE ? arena_copy(trial->arena, tensor->block, tensor->bytes) : blocks[tensor->updates];
+    }
+    return blocks;
+}
+
+static bool has_device_block(const Tensor *tensor) { return !tensor->is_scalar && tensor->updates == NONE; }
+
+static char **upload(const Trial *trial, char *const *host) {
+    char **blocks = NEW(trial->arena, char *, tensor_count(trial));
+    for (int i = 0; i < tensor_count(trial); i++) {
+        const Tensor *tensor = tensor_at(trial, i);
+        void *block = tensor->updates == NONE ? host[i] : blocks[tensor->updates];
+        if (has_device_block(tensor)) {
+            require(tkc_memory_allocate(test_device, tensor->bytes, &block));
+            require(tkc_copy_to_device(test_device, block, host[i], tensor->bytes));
+        }
+        blocks[i] = block;
+    }
+    return blocks;
+}
+
+/* ---- Running ---- */
+
+static tkc_error *compile(const Trial *trial, const char *source, bool no_fuse, tkc_graph **graph) {
+    tkc_compile_options options = {
+        .size = sizeof options, .file_name = "trial.tk", .math = trial->math, .no_fuse = no_fuse};
+    return tkc_compile(test_device, source, &options, graph);
+}
+
+static tkc_error *run_reference(const Trial *trial, const char *source, const tkc_tensor *inputs,
+                                const tkc_tensor *results, int count) {
+    tkc_graph *graph = NULL;
+    tkc_error *error = compile(trial, source, false, &graph);
+    if (!error) error = tkc_run_reference(graph, inputs, (size_t)trial->inputs.count, results, (size_t)count);
+    tkc_graph_free(graph);
+    return error;
+}
+
+static tkc_error *run_on_device(const Trial *trial, bool no_fuse, char *const *host) {
+    char **blocks = upload(trial, host);
+    const tkc_tensor *tensors = views(trial, blocks);
+    size_t inputs = (size_t)trial->inputs.count;
+    tkc_graph *graph = NULL;
+    tkc_error *error = compile(trial, trial->source, no_fuse, &graph);
+    if (!error) error = tkc_run(graph, tensors, inputs, tensors + inputs, (size_t)trial->outcomes.count, NULL);
+    for (int i = 0; i < tensor_count(trial); i++) {
+        const Tensor *tensor = tensor_at(trial, i);
+        if (!has_device_block(tensor)) continue;
+        if (!error) error = tkc_copy_to_host(test_device, host[i], blocks[i], tensor->bytes);
+        tkc_memory_free(test_device, blocks[i]);
+    }
+    tkc_graph_free(graph);
+    return error;
+}
+
+typedef struct {
+    char **blocks;
+    const double **bounds; /* For each outcome, dense. An exact one has NULL. */
+} Expectation;
+
+static tkc_error *find_expectation(const Trial *trial, Expectation *expectation) {
+    *expectation = (Expectation){copy_blocks(trial), NEW(trial->arena, const double *, trial->outcomes.count)};
+    const tkc_tensor *tensors = views(trial, expectation->blocks);
+    tkc_tensor *bounds = NEW(trial->arena, tkc_tensor, trial->outcomes.count);
+    int count = 0;
+    for (int i = 0; i < trial->outcomes.count; i++) {
+        if (trial->outcomes.items[i].is_exact) continue;
+        tkc_tensor *bound = &bounds[count++];
+        *bound = tensors[trial->inputs.count + i];
+        bound->data = NEW(trial->arena, double, shape_size(&trial->outcomes.items[i].tensor.shape));
+        bound->type = TKC_F64;
+        bound->strides = NULL;
+        expectation->bounds[i] = bound->data;
+    }
+    /* The bounds come first, because the graph may update its inputs. */
+    tkc_error *error = count ? run_reference(trial, trial->bounds, tensors, bounds, count) : NULL;
+    return error ? error
+                 : run_reference(trial, trial->source, tensors, tensors + trial->inputs.count, trial->outcomes.count);
+}
+
+/* ---- Judging: each of these gives a complaint, or NULL ---- */
+
+static bool agrees(Type type, Scalar actual, Scalar expected, const double *bound) {
+    double got = scalar_to_double(type, actual), wanted = scalar_to_double(type, expected);
+    if (actual == expected || (isnan(got) && isnan(wanted))) return true;
+    return bound && (!isfinite(*bound) || fabs(got - wanted) <= *bound);
+}
+
+static const char *spell(Arena *arena, Type type, Scalar value) {
+    Text text = {.arena = arena};
+    scalar_print(&text, type, value);
+    return text_string(&text);
+}
+
+/* It makes each element that agrees equal, so that whole blocks can be compared afterwards. */
+static const char *judge_elements(const Trial *trial, int outcome, const Expectation *expectation,
+                                  char *const *blocks) {
+    int number = trial->inputs.count + outcome;
+    const Tensor *tensor = tensor_at(trial, number);
+    const double *bounds = expectation->bounds[outcome];
+    Type type = tensor->type;
+    for (int64_t i = 0, size = shape_size(&tensor->shape); i < size; i++) {
+        size_t place = element_place(tensor, i);
+        Scalar actual = scalar_load(type, blocks[number] + place),
+               expected = scalar_load(type, expectation->blocks[number] + place);
+        if (!agrees(type, actual, expected, bounds ? &bounds[i] : NULL))
+            return arena_format(trial->arena, "element %" PRId64 " of result %d is %s, but should be %s to within %g",
+                                i, outcome, spell(trial->arena, type, actual), spell(trial->arena, type, expected),
+                                bounds ? bounds[i] : 0);
+        scalar_store(type, blocks[number] + place, expected);
+    }
+    return NULL;
+}
+
+static const char *complain_of(const Trial *trial, tkc_error *error) {
+    const char *complaint = error ? arena_format(trial->arena, "%s", error->report) : NULL;
+    tkc_error_free(error);
+    return complaint;
+}
+
+static const char *judge(const Trial *trial, const Expectation *expectation, bool no_fuse) {
+    char **blocks = copy_blocks(trial);
+    const char *complaint = complain_of(trial, run_on_device(trial, no_fuse, blocks));
+    for (int i = 0; !complaint && i < trial->outcomes.count; i++)
+        complaint = judge_elements(trial, i, expectation, blocks);
+    for (int i = 0; !complaint && i < tensor_count(trial); i++)
+        if (memcmp(blocks[i], expectation->blocks[i], tensor_at(trial, i)->bytes) != 0)
+            complaint = arena_format(trial->arena, "the block of tensor %d changed outside any result", i);
+    return complaint;
+}
+
+static bool passes(const Trial *trial, const char *title, const char *way, const char *complaint) {
+    static const char *const math_names[] = {"default", "precise", "fast"};
+    if (!complaint) return true;
+    Text text = {.arena = trial->arena};
+    text_print(&text, "FAILED %s, %s, math %s: %s\n%s", title, way, math_names[trial->math], complaint, trial->source);
+    for (int i = 0; i < tensor_count(trial); i++) {
+        bool is_input = i < trial->inputs.count;
+        text_print(&text, "# %s%d: ", is_input ? "p" : "result ", is_input ? i : i - trial->inputs.count);
+        print_tensor(&text, tensor_at(trial, i));
+        text_print(&text, "\n");
+    }
+    fprintf(stderr, "%s\n", text_string(&text));
+    return false;
+}
+
+bool run_trial(const Trial *trial, const char *title, bool also_unfused) {
+    Expectation expectation;
+    return passes(trial, title, "by the reference", complain_of(trial, find_expectation(trial, &expectation))) &&
+           passes(trial, title, "fused", judge(trial, &expectation, false)) &&
+           (!also_unfused || passes(trial, title, "unfused", judge(trial, &expectation, true)));
+}
+
+double trial_sharpness(const Trial *trial) {
+    Expectation expectation;
+    require(find_expectation(trial, &expectation));
+    double sharp = 0, total = 0;
+    for (int outcome = 0; outcome < trial->outcomes.count; outcome++) {
+        const Tensor *tensor = &trial->outcomes.items[outcome].tensor;
+        const char *block = expectation.blocks[trial->inputs.count + outcome];
+        const double *bounds = expectation.bounds[outcome];
+        for (int64_t i = 0, size = shape_size(&tensor->shape); i < size; i++, total++) {
+            double value = scalar_to_double(tensor->type, scalar_load(tensor->type, block + element_place(tensor, i)));
+            sharp += !bounds || bounds[i] < fmax(fabs(value) / 100, 1e-30);
+        }
+    }
+    return total > 0 ? sharp / total : NAN;
+}

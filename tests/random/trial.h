@@ -1,0 +1,36 @@
+/* A trial runs one graph on the device that TKC_TEST_DEVICE names, and judges it by the reference evaluator. */
+#ifndef TESTS_RANDOM_TRIAL_H
+#define TESTS_RANDOM_TRIAL_H
+
+#include "tests/random/tensor.h"
+
+typedef struct {
+    Tensor tensor;
+    bool is_exact; /* It must match bit for bit, except that any NaN is as good as another. */
+} Outcome;
+
+typedef struct {
+    Arena *arena;
+    const char *source;
+    /* A graph of the same parameters, with an f64 result for each outcome that is not exact: how far each element may
+     * be from the reference's. Infinity allows anything. See generator/bounds.h. */
+    const char *bounds;
+    tkc_math math;
+    ARRAY(Tensor) inputs;
+    ARRAY(Outcome) outcomes;
+} Trial;
+
+/* The device, and memory that lasts for one test. These fixtures open and close them. */
+extern tkc_context *test_device;
+extern Arena test_arena;
+void open_test_device(void);
+void close_test_device(void);
+bool tests_use_gpu(void);
+
+/* Runs the graph fused, and then with no_fuse if asked. It prints what goes wrong, under the title. */
+bool run_trial(const Trial *trial, const char *title, bool also_unfused);
+
+/* The share of the trial's result elements that an error of one part in 100 would fail, or NaN if it has none. */
+double trial_sharpness(const Trial *trial);
+
+#endif
