@@ -13,7 +13,9 @@ endif()
 include(harness/Harness.cmake)
 
 add_check_program(unit)
-add_check_program(random)
+if(TARGET tkc_passes AND TARGET tkc_codegen)
+    add_check_program(random)
+endif()
 add_text_tests()
 
 file(GLOB runner CONFIGURE_DEPENDS cases/run.py)

@@ -29,7 +29,7 @@ static void *work(void *state) {
 /* Loop counts are unknown until the kernel runs, so the first block is the measure of the rest. */
 static int count_workers(const Block *first) {
     int64_t blocks = first->launch->kernel->blocks - 1;
-    int64_t worthwhile = blocks / ceiling_divide(STEPS_WORTH_A_THREAD, larger(first->steps_run, 1));
+    int64_t worthwhile = blocks / (STEPS_WORTH_A_THREAD / (first->steps_run + 1) + 1);
     if (first->launch->sanitizer || worthwhile < 2) return 1;
     return (int)larger(smaller(smaller(worthwhile, sysconf(_SC_NPROCESSORS_ONLN)), MAX_WORKERS), 1);
 }

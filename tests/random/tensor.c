@@ -29,7 +29,8 @@ Tensor dense_tensor(Arena *arena, Type type, const Shape *shape) {
 
 static Layout random_layout(Dice *dice, const Shape *shape, bool is_written) {
     static const int paddings[] = {1, 3, 4, 8, 16};
-    int order[MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
+    int order[MAX_RANK] = {0};
+    for (int axis = 0; axis < shape->rank; axis++) order[axis] = axis;
     if (chance(dice, 40)) roll_permutation(dice, order, shape->rank);
     Layout layout = {0};
     int64_t stride = chance(dice, 15) ? 2 : 1;
@@ -105,7 +106,7 @@ static Scalar plain_value(Dice *dice, Type type) {
 static Scalar near_tie(Dice *dice, Type type) {
     static const int precisions[] = {4, 5, 9, 12, 25};
     int precision = ONE_OF(dice, precisions);
-    int exponent = is_integer(type)   ? roll(dice, 8 * type_size(type))
+    int exponent = is_integer(type)   ? roll(dice, (int64_t)8 * type_size(type))
                    : chance(dice, 80) ? roll(dice, 64) - 28
                                       : roll(dice, 290) - 155;
     double value = ldexp(roll(dice, (int64_t)2 << precision) - (1 << precision), exponent - precision);

@@ -1,5 +1,6 @@
 /* The reference evaluator, on hand-built graphs of one f32 parameter. */
 #include <math.h>
+#include <string.h>
 
 #include "ir/graph/reference.h"
 #include "tests/unit/suites.h"
@@ -35,7 +36,7 @@ static void expect(NodeId node, const float *input, const void *expected) {
     add_result(node);
     evaluate((HostTensor){(void *)input, dense_layout(&graph.parameters.items[0].shape)},
              &(HostTensor){actual, dense_layout(result->shape)});
-    ck_assert_mem_eq(actual, expected, bytes);
+    ck_assert_msg(memcmp(actual, expected, bytes) == 0, "node %d has the wrong elements", node);
 }
 
 START_TEST(views_and_joins_move_elements) {

@@ -31,7 +31,7 @@ static Shape random_shape(Builder *builder) {
     Dice *dice = &builder->dice;
     bool is_large = builder->most_elements == LARGE;
     Shape shape = {.rank = ONE_OF(dice, ranks)};
-    int order[MAX_RANK];
+    int order[MAX_RANK] = {0};
     roll_permutation(dice, order, shape.rank);
     int64_t room = builder->most_elements;
     for (int i = 0; i < shape.rank; i++) {

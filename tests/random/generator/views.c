@@ -164,7 +164,8 @@ static void join_parts(Builder *builder, const char *function, const Value *part
 }
 
 static Need need_like(const Value *value) {
-    return (Need){value->type == TKC_BOOL ? 'b' : is_float(value->type) ? 'f' : 'n', false};
+    if (value->type == TKC_BOOL) return (Need){'b', false};
+    return is_float(value->type) ? (Need){'f', false} : (Need){'n', false};
 }
 
 static void join_concat(Builder *builder, const Value *value) {
