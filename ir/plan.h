@@ -26,6 +26,7 @@ typedef struct {
         int64_t offset;    /* In the workspace, in bytes. It is NONE if fusion left the temporary unused. */
         const void *table; /* Dense elements. */
     };
+    bool overwrites_input; /* It is a result, and is exactly the memory of some parameter. */
 } Buffer;
 
 /* How the caller's tensor for one parameter or result lies. */
@@ -42,7 +43,7 @@ typedef struct {
 
 /* Why two groups stayed apart. */
 typedef struct {
-    int first, second;
+    const struct Group *first, *second;
     const char *reason;
 } Refusal;
 

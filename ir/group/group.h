@@ -82,6 +82,11 @@ void domain_variables(IndexPool *pool, const Domain *domain, Index *axes);
 /* The number of points over some of the axes. */
 int64_t domain_size(const Domain *domain, Mask axes);
 
+/* Whether `width` elements from the index are sure to start at a multiple of their size. */
+static inline bool is_aligned(const Layout *layout, Type type, Index index, int width) {
+    return sum_divisor(index.sum) % width == 0 && (index.offset + layout->misalignment / type_size(type)) % width == 0;
+}
+
 /* The union of what the group's reductions remove. */
 Mask group_reduced_axes(const Group *group);
 

@@ -55,6 +55,7 @@ static Index share_sum(IndexPool *pool, const Summand *parts, int count, int64_t
     int *number = map_slot(&pool->sum_numbers, parts, bytes);
     if (*number == NONE) {
         Sum *sum = arena_allocate(pool->arena, 1, sizeof *sum + bytes);
+        sum->number = pool->sums.count + 1;
         sum->count = count;
         memcpy(sum->parts, parts, bytes);
         measure(sum);

@@ -36,6 +36,7 @@ typedef struct {
 } Summand;
 
 struct Sum {
+    int number; /* In order of creation, to sort by. */
     int64_t low, high;
     Mask variables;
     int size; /* Its atoms, nested ones included. */

@@ -76,6 +76,14 @@ int64_t dimension_remaining(const Dimension *dimension) {
     return ceiling_divide(dimension->extent, dimension_coverage(dimension));
 }
 
+void dimension_coordinates(const Group *group, const Dimension *dimension, Index position, Index *axes) {
+    int64_t extents[MAX_AXES];
+    Index coordinates[MAX_AXES];
+    for (int i = 0; i < dimension->axis_count; i++) extents[i] = group->domain.extents[dimension->axes[i]];
+    index_unflatten(group->pool, position, extents, dimension->axis_count, coordinates);
+    for (int i = 0; i < dimension->axis_count; i++) axes[dimension->axes[i]] = coordinates[i];
+}
+
 static const char *coverage_fault(const Schedule *schedule, const Domain *domain) {
     Mask covered = 0;
     for (const Dimension *it = schedule->dimensions; it < schedule->dimensions + schedule->count; it++) {

@@ -77,7 +77,7 @@ typedef struct {
     int buffer;    /* For a global one, the plan's buffer. */
     int64_t count; /* For a shared one, its elements. */
     bool is_written;
-    bool is_aliased; /* Another of this kernel's arrays is the same memory, and one of them is written. */
+    bool is_aliased; /* It is an input or a result of an update in place, so two arrays may be one memory. */
 } Memory;
 
 /* The address of a global array, or the value of one of the graph's scalar parameters. The other field is NONE. */

@@ -1,0 +1,35 @@
+/* The steps of fusion, which fuse.c runs in this order. */
+#ifndef PASSES_FUSE_FUSE_H
+#define PASSES_FUSE_FUSE_H
+
+#include "ir/group/group.h"
+
+/* A group's compile time grows with its terms, so fusion stops at about this many. */
+enum { MAX_TERMS = 4096 };
+
+/* The plan's buffers start with one for each parameter and then one for each result. */
+static inline int result_buffer(const Plan *plan, int result) { return plan->graph->parameters.count + result; }
+
+/* A dense temporary. */
+int add_temporary(Plan *plan, Type type, const Shape *shape);
+
+/* Turns the graph into groups of one store each, in an order that runs. Result r goes to buffer destinations[r]. */
+void make_stages(Plan *plan, IndexPool *pool, const int *destinations);
+
+/* A group that copies one buffer to another of its type and shape. */
+Group *make_copy(const Plan *plan, IndexPool *pool, int from, int to, Origin origin);
+
+/* Splits the group's axes wherever a reshape or an even concat splits them. */
+Group *refine_axes(Group *group);
+
+/* The group with one axis split in two, of which the second has extent `inner`. It needs room for one more axis. */
+Group *split_axis(const Group *group, int axis, int64_t inner);
+
+/* One group that does the work of both and still has all their stores, or NULL and the reason. The second may read what
+ * the first writes. */
+Group *join_groups(const Group *first, const Group *second, const char **reason);
+
+/* Merges the plan's groups wherever that saves time, and records why the other neighbours stay apart. */
+void merge_groups(Plan *plan, const int *destinations);
+
+#endif

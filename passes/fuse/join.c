@@ -1,0 +1,120 @@
+/* Joining: put two groups on one domain.
+ *
+ * Two axes are the same axis if they step through some buffer alike. Any one-to-one pairing of axes gives the right
+ * answer, provided that each load of what the other group stores then has exactly that store's index; a good pairing
+ * also makes their loads of a common input equal, so that it is read once. */
+#include "passes/fuse/fuse.h"
+
+typedef struct {
+    const Group *groups[2];
+    int partners[2][MAX_AXES];
+} Pairing;
+
+static int64_t extent_of(const Pairing *pairing, int side, int axis) {
+    return pairing->groups[side]->domain.extents[axis];
+}
+
+static Mask unpaired(const Pairing *pairing, int side) {
+    Mask axes = 0;
+    for (int axis = 0; axis < pairing->groups[side]->domain.count; axis++)
+        if (pairing->partners[side][axis] == NONE) axes |= bit(axis);
+    return axes;
+}
+
+/* Pairs two free axes of one extent. If instead one is a multiple of the other, splits it and returns false. */
+static bool pair(Pairing *pairing, const int axes[2]) {
+    if (pairing->partners[0][axes[0]] != NONE || pairing->partners[1][axes[1]] != NONE) return true;
+    int64_t extents[] = {extent_of(pairing, 0, axes[0]), extent_of(pairing, 1, axes[1])};
+    if (extents[0] == extents[1]) {
+        pairing->partners[0][axes[0]] = axes[1];
+        pairing->partners[1][axes[1]] = axes[0];
+        return true;
+    }
+    int longer = extents[1] > extents[0];
+    if (extents[longer] % extents[1 - longer] || pairing->groups[longer]->domain.count == MAX_AXES) return true;
+    pairing->groups[longer] = split_axis(pairing->groups[longer], axes[longer], extents[1 - longer]);
+    return false;
+}
+
+static bool pair_strides(Pairing *pairing, const Sum *first, const Sum *second) {
+    for (const Summand *a = first->parts; a < first->parts + first->count; a++)
+        for (const Summand *b = second->parts; b < second->parts + second->count; b++) {
+            bool is_alike = a->scale == b->scale && a->atom->kind == ATOM_VARIABLE && b->atom->kind == ATOM_VARIABLE;
+            if (is_alike && !pair(pairing, (int[]){a->atom->variable, b->atom->variable})) return false;
+        }
+    return true;
+}
+
+/* For each buffer, the group's first term of this kind that touches it. */
+static Map map_accesses(const Group *group, TermKind kind) {
+    Map accesses = {.arena = group->pool->arena};
+    for (TermId id = group->terms.count - 1; id >= 0; id--) {
+        const Term *term = group_term(group, id);
+        if (term->kind == kind) *map_slot(&accesses, &term->buffer, sizeof term->buffer) = id;
+    }
+    return accesses;
+}
+
+/* The term in `accesses` that touches what this term loads, or NONE. */
+static TermId find_counterpart(const Map *accesses, const Term *term) {
+    return term->kind == TERM_LOAD ? map_find(accesses, &term->buffer, sizeof term->buffer) : NONE;
+}
+
+static bool pair_accesses(Pairing *pairing, TermKind kind) {
+    const Group *first = pairing->groups[0];
+    const Group *second = pairing->groups[1];
+    Map accesses = map_accesses(first, kind);
+    FOR_EACH (const Term, term, second->terms) {
+        TermId other = find_counterpart(&accesses, term);
+        if (other != NONE && !pair_strides(pairing, group_term(first, other)->index.sum, term->index.sum)) return false;
+    }
+    return true;
+}
+
+/* Axes that no buffer relates are independent counters, and can share threads whenever they count as far. */
+static void pair_leftovers(Pairing *pairing) {
+    FOR_EACH_BIT (first, unpaired(pairing, 0))
+        FOR_EACH_BIT (second, unpaired(pairing, 1))
+            if (extent_of(pairing, 0, first) == extent_of(pairing, 1, second)) pair(pairing, (int[]){first, second});
+}
+
+/* A split renumbers the axes, so the pairing starts again after each. */
+static Pairing pair_axes(const Group *first, const Group *second) {
+    Pairing pairing = {.groups = {first, second}};
+    do {
+        for (int axis = 0; axis < MAX_AXES; axis++) pairing.partners[0][axis] = pairing.partners[1][axis] = NONE;
+    } while (!pair_accesses(&pairing, TERM_STORE) || !pair_accesses(&pairing, TERM_LOAD));
+    pair_leftovers(&pairing);
+    return pairing;
+}
+
+/* Adds a group's terms, with each load of what `joined` stores replaced by the stored value. */
+static bool append(Group *joined, const Group *group, const Index *axes) {
+    Map stores = map_accesses(joined, TERM_STORE);
+    TermId *terms = NEW(joined->pool->arena, TermId, group->terms.count);
+    for (TermId id = 0; id < group->terms.count; id++) {
+        Term term = term_translate(joined->pool, *group_term(group, id), terms, axes);
+        TermId store = find_counterpart(&stores, &term);
+        if (store != NONE && !index_equal(group_term(joined, store)->index, term.index)) return false;
+        terms[id] = store == NONE ? group_add(joined, term) : group_term(joined, store)->operands[0];
+    }
+    return true;
+}
+
+Group *join_groups(const Group *first, const Group *second, const char **reason) {
+    Pairing pairing = pair_axes(first, second);
+    int host = unpaired(&pairing, 1) != 0;
+    int guest = 1 - host;
+    if (unpaired(&pairing, guest)) {
+        *reason = "each runs over an axis that the other lacks";
+        return NULL;
+    }
+    Group *joined = group_create(first->pool, &pairing.groups[host]->domain);
+    Index axes[2][MAX_AXES];
+    domain_variables(first->pool, &joined->domain, axes[host]);
+    for (int axis = 0; axis < pairing.groups[guest]->domain.count; axis++)
+        axes[guest][axis] = axes[host][pairing.partners[guest][axis]];
+    if (append(joined, pairing.groups[0], axes[0]) && append(joined, pairing.groups[1], axes[1])) return joined;
+    *reason = "the second reads elements that other threads of the first write";
+    return NULL;
+}

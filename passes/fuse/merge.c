@@ -1,0 +1,235 @@
+/* Merging: join neighbouring groups, those that save the most bytes first.
+ * Neighbours are a producer and its consumer, or siblings that read one buffer. A merge stands if it makes no cycle,
+ * the tiler can run it, and the estimate says that it is no slower. */
+#include <stdlib.h>
+
+#include "passes/fuse/fuse.h"
+#include "passes/tile/tile.h"
+
+enum {
+    SIBLING_WINDOW = 4, /* How many of a buffer's next readers each is offered to, which keeps the offers linear. */
+    MAX_REDUCTIONS = 32,
+};
+
+typedef ARRAY(int) Numbers;
+
+/* A stage, or all the stages that have been merged into it. */
+typedef struct {
+    Group *group;
+    int leader; /* The member that it was merged into, or itself. */
+    int depth;  /* Greater than that of every member that it reads from. */
+    int visit;
+    double seconds;
+} Member;
+
+typedef struct {
+    int first, second;
+    int64_t bytes;
+    const Group *tried[2]; /* A refusal stands until one of these changes. */
+    const char *reason;
+} Offer;
+
+typedef struct {
+    Plan *plan;
+    Member *members;
+    int *writers;     /* For each buffer, the stage that stores it, or NONE. */
+    Numbers *readers; /* For each buffer, the stages that load it. */
+    bool *is_destination;
+    ARRAY(Offer) offers;
+    Numbers pending;
+    int visit;
+} Merger;
+
+static int leader_of(Merger *merger, int stage) {
+    Member *members = merger->members;
+    while (members[stage].leader != stage) stage = members[stage].leader = members[members[stage].leader].leader;
+    return stage;
+}
+
+/* ---- Dependences ---- */
+
+/* Whether `to` needs the result of `from` through some third member, which could then run neither before nor after. */
+static bool has_detour(Merger *merger, int from, int to) {
+    merger->visit++;
+    merger->pending.count = 0;
+    PUSH(merger->plan->arena, &merger->pending, to);
+    while (merger->pending.count) {
+        int reader = merger->pending.items[--merger->pending.count];
+        FOR_EACH (const Term, term, merger->members[reader].group->terms) {
+            if (term->kind != TERM_LOAD || merger->writers[term->buffer] == NONE) continue;
+            int writer = leader_of(merger, merger->writers[term->buffer]);
+            Member *member = &merger->members[writer];
+            if (writer == from && reader != to) return true;
+            if (member->depth <= merger->members[from].depth || member->visit == merger->visit) continue;
+            member->visit = merger->visit;
+            PUSH(merger->plan->arena, &merger->pending, writer);
+        }
+    }
+    return false;
+}
+
+/* Restores the order of depths after a merge has made a member deeper. */
+static void deepen_readers(Merger *merger, int start) {
+    merger->pending.count = 0;
+    PUSH(merger->plan->arena, &merger->pending, start);
+    while (merger->pending.count) {
+        int writer = merger->pending.items[--merger->pending.count];
+        FOR_EACH (const Term, term, merger->members[writer].group->terms) {
+            if (term->kind != TERM_STORE) continue;
+            FOR_EACH (const int, stage, merger->readers[term->buffer]) {
+                int reader = leader_of(merger, *stage);
+                if (reader == writer || merger->members[reader].depth > merger->members[writer].depth) continue;
+                merger->members[reader].depth = merger->members[writer].depth + 1;
+                PUSH(merger->plan->arena, &merger->pending, reader);
+            }
+        }
+    }
+}
+
+/* ---- One merge ---- */
+
+static bool is_private(Merger *merger, int buffer, int first, int second) {
+    FOR_EACH (const int, stage, merger->readers[buffer]) {
+        int reader = leader_of(merger, *stage);
+        if (reader != first && reader != second) return false;
+    }
+    return !merger->is_destination[buffer];
+}
+
+static Group *drop_private_stores(Merger *merger, const Group *group, int first, int second) {
+    bool *dropped = NEW(merger->plan->arena, bool, group->terms.count);
+    for (TermId id = 0; id < group->terms.count; id++) {
+        const Term *term = group_term(group, id);
+        dropped[id] = term->kind == TERM_STORE && is_private(merger, term->buffer, first, second);
+    }
+    Index axes[MAX_AXES];
+    domain_variables(group->pool, &group->domain, axes);
+    return group_rewrite(group, &group->domain, axes, dropped);
+}
+
+static int count_reductions(const Group *group) {
+    int count = 0;
+    FOR_EACH (const Term, term, group->terms) count += term->kind == TERM_REDUCE;
+    return count;
+}
+
+/* Gives the reason for a refusal, or NULL. The first member is no deeper than the second. */
+static const char *try_merge(Merger *merger, int first, int second) {
+    Member *a = &merger->members[first];
+    Member *b = &merger->members[second];
+    if (a->group->terms.count + b->group->terms.count > MAX_TERMS ||
+        count_reductions(a->group) + count_reductions(b->group) > MAX_REDUCTIONS)
+        return "one kernel would be too long to compile quickly";
+    if (has_detour(merger, first, second)) return "another kernel must run between them";
+    const char *reason = NULL;
+    Group *joined = join_groups(a->group, b->group, &reason);
+    if (!joined) return reason;
+    joined = drop_private_stores(merger, joined, first, second);
+    Schedule schedule;
+    reason = choose_schedule(merger->plan, joined, &schedule);
+    if (reason) return reason;
+    double seconds = estimate_seconds(merger->plan, joined, &schedule);
+    if (seconds > a->seconds + b->seconds) return "one kernel is estimated to be slower than two";
+    a->leader = second;
+    b->group = joined;
+    b->seconds = seconds;
+    deepen_readers(merger, second);
+    return NULL;
+}
+
+static bool take_offer(Merger *merger, Offer *offer) {
+    int first = leader_of(merger, offer->first);
+    int second = leader_of(merger, offer->second);
+    if (first == second) return false;
+    bool is_reversed = merger->members[first].depth > merger->members[second].depth;
+    offer->first = is_reversed ? second : first;
+    offer->second = is_reversed ? first : second;
+    const Group *groups[] = {merger->members[offer->first].group, merger->members[offer->second].group};
+    if (offer->tried[0] == groups[0] && offer->tried[1] == groups[1]) return false;
+    offer->tried[0] = groups[0];
+    offer->tried[1] = groups[1];
+    offer->reason = try_merge(merger, offer->first, offer->second);
+    return !offer->reason;
+}
+
+/* ---- Before and after ---- */
+
+static void enrol_stage(Merger *merger, int stage) {
+    Group *group = merger->plan->groups.items[stage];
+    Schedule schedule;
+    bool runs = !choose_schedule(merger->plan, group, &schedule);
+    merger->members[stage] =
+        (Member){group, stage, stage, 0, runs ? estimate_seconds(merger->plan, group, &schedule) : 0};
+    FOR_EACH (const Term, term, group->terms) {
+        if (term->kind == TERM_STORE) merger->writers[term->buffer] = stage;
+        if (term->kind != TERM_LOAD) continue;
+        Numbers *readers = &merger->readers[term->buffer];
+        if (!readers->count || readers->items[readers->count - 1] != stage) PUSH(merger->plan->arena, readers, stage);
+    }
+}
+
+static void make_offers(Merger *merger, int buffer) {
+    Arena *arena = merger->plan->arena;
+    const Buffer *shared = &merger->plan->buffers.items[buffer];
+    const Numbers *readers = &merger->readers[buffer];
+    int64_t bytes = shape_size(shared->shape) * type_size(shared->type);
+    for (int i = 0; i < readers->count; i++) {
+        if (merger->writers[buffer] != NONE)
+            PUSH(arena, &merger->offers, (Offer){merger->writers[buffer], readers->items[i], .bytes = 2 * bytes});
+        for (int j = i + 1; j < readers->count && j <= i + SIBLING_WINDOW; j++)
+            PUSH(arena, &merger->offers, (Offer){readers->items[i], readers->items[j], .bytes = bytes});
+    }
+}
+
+static int compare_offers(const void *left, const void *right) {
+    const Offer *a = left;
+    const Offer *b = right;
+    if (a->bytes != b->bytes) return a->bytes > b->bytes ? -1 : 1;
+    return a->second != b->second ? a->second - b->second : b->first - a->first;
+}
+
+static int compare_depths(const void *left, const void *right) {
+    const Member *a = left;
+    const Member *b = right;
+    return a->depth != b->depth ? a->depth - b->depth : a->leader - b->leader;
+}
+
+static void record_refusals(Merger *merger) {
+    Plan *plan = merger->plan;
+    Map seen = {.arena = plan->arena};
+    FOR_EACH (const Offer, offer, merger->offers) {
+        if (leader_of(merger, offer->first) == leader_of(merger, offer->second)) continue;
+        int *number = map_slot(&seen, (const void *)offer->tried, sizeof offer->tried);
+        if (*number == NONE)
+            *number = PUSH(plan->arena, &plan->refusals, (Refusal){offer->tried[0], offer->tried[1], offer->reason});
+    }
+}
+
+static void collect_groups(Merger *merger) {
+    Plan *plan = merger->plan;
+    int count = 0;
+    for (int stage = 0; stage < plan->groups.count; stage++)
+        if (merger->members[stage].leader == stage) merger->members[count++] = merger->members[stage];
+    qsort(merger->members, (size_t)count, sizeof(Member), compare_depths);
+    plan->groups.count = count;
+    for (int number = 0; number < count; number++) plan->groups.items[number] = merger->members[number].group;
+}
+
+void merge_groups(Plan *plan, const int *destinations) {
+    if (plan->groups.count < 2) return;
+    Merger merger = {plan, NEW(plan->arena, Member, plan->groups.count), NEW(plan->arena, int, plan->buffers.count),
+                     NEW(plan->arena, Numbers, plan->buffers.count),
+                     .is_destination = NEW(plan->arena, bool, plan->buffers.count)};
+    for (int result = 0; result < plan->graph->results.count; result++)
+        merger.is_destination[destinations[result]] = true;
+    for (int buffer = 0; buffer < plan->buffers.count; buffer++) merger.writers[buffer] = NONE;
+    for (int stage = 0; stage < plan->groups.count; stage++) enrol_stage(&merger, stage);
+    for (int buffer = 0; buffer < plan->buffers.count; buffer++) make_offers(&merger, buffer);
+    if (merger.offers.count) qsort(merger.offers.items, (size_t)merger.offers.count, sizeof(Offer), compare_offers);
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (Offer, offer, merger.offers) changed |= take_offer(&merger, offer);
+    }
+    record_refusals(&merger);
+    collect_groups(&merger);
+}

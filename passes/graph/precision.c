@@ -1,0 +1,66 @@
+/* Precision follows the result: give the cheaper form of an operation to values that reach only narrow floats.
+ * Needs products contracted, so that the ones made here stay apart. Leaves the FAST_ operations.
+ * At the memory floor a bf16 element has time for about 40 instructions; an exact exp and division take half of them.
+ */
+#include <math.h>
+
+#include "passes/graph/rewrite.h"
+#include "passes/passes.h"
+
+/* Whether a small error in an operand could make a large one in this node. */
+static bool magnifies_errors(const Node *node) {
+    if (node->kind == NODE_REDUCE) return reducer_table[node->reduce.reducer].finds_position;
+    return node->kind == NODE_APPLY && (op_has(node->op, JUMPS) || (node->op == OP_CAST && !is_float(node->type)));
+}
+
+static bool *find_precise_nodes(Arena *arena, const Graph *graph) {
+    bool *precise = NEW(arena, bool, graph->nodes.count);
+    FOR_EACH (const Result, result, graph->results) {
+        Type type = graph_node(graph, result->node)->type;
+        precise[result->node] = !(is_float(type) && is_narrow(type));
+    }
+    for (NodeId id = graph->nodes.count - 1; id >= 0; id--) {
+        const Node *node = graph_node(graph, id);
+        if (!precise[id] && !magnifies_errors(node)) continue;
+        for (int i = 0; i < node->operand_count; i++) precise[node->operands[i]] = true;
+    }
+    return precise;
+}
+
+/* exp(x) => exp2(x * log2(e)). Rounding the product costs under 2^-17 wherever the result is finite. */
+static NodeId cheaper_exp(Graph *graph, Node node) {
+    NodeId factor = constant_like(graph, node, 1.4426950408889634);
+    return graph_unary(graph, OP_FAST_EXP2, graph_binary(graph, OP_MULTIPLY, node.operands[0], factor));
+}
+
+/* x / c => x * (1 / c) where 1 / c is a normal number, and 1 / x => reciprocal(x) */
+static NodeId cheaper_division(Graph *graph, Node node) {
+    double value;
+    if (is_fixed_number(graph, node.operands[1], &value) && isnormal((float)(1 / value)))
+        return graph_binary(graph, OP_MULTIPLY, node.operands[0], constant_like(graph, node, 1 / value));
+    if (is_fixed_number(graph, node.operands[0], &value) && value == 1)
+        return graph_unary(graph, OP_FAST_RECIPROCAL, node.operands[1]);
+    return graph_apply(graph, OP_FAST_DIVIDE, node.operands);
+}
+
+static const struct {
+    Op exact, cheaper;
+} substitutes[] = {{OP_EXP2, OP_FAST_EXP2}, {OP_SQRT, OP_FAST_SQRT}, {OP_RSQRT, OP_FAST_RSQRT}};
+
+static NodeId replace(Graph *graph, Node node, NodeId old, void *state) {
+    const bool *precise = state;
+    if (node.kind != NODE_APPLY || node.type != TKC_F32 || (precise && precise[old])) return graph_add(graph, node);
+    if (node.op == OP_EXP) return cheaper_exp(graph, node);
+    if (node.op == OP_DIVIDE) return cheaper_division(graph, node);
+    for (int i = 0; i < COUNT_OF(substitutes); i++)
+        if (node.op == substitutes[i].exact) node.op = substitutes[i].cheaper;
+    return graph_add(graph, node);
+}
+
+Status relax_precision(Plan *plan, Diagnostic *diagnostic) {
+    (void)diagnostic;
+    if (plan->options.math == TKC_MATH_PRECISE) return TKC_OK;
+    bool *precise = plan->options.math == TKC_MATH_FAST ? NULL : find_precise_nodes(plan->arena, plan->graph);
+    plan->graph = rewrite_graph(plan->arena, plan->graph, replace, precise);
+    return TKC_OK;
+}

@@ -1,0 +1,140 @@
+/* The body of a pass over the data: for each of a thread's slots, load, compute, and then fold or store. */
+#include "passes/lower/lowering.h"
+
+TermList find_needed_terms(const Lowering *lowering, const Sweep *sweep, bool into_reductions) {
+    const Group *group = lowering->group;
+    Arena *arena = lowering->plan->arena;
+    bool *is_needed = NEW(arena, bool, group->terms.count);
+    bool *is_expanded = NEW(arena, bool, group->terms.count);
+    FOR_EACH (const TermId, id, sweep->sinks) is_expanded[*id] = true;
+    for (TermId id = group->terms.count - 1; id >= 0; id--) {
+        const Term *term = group_term(group, id);
+        bool is_reduction = term->kind == TERM_REDUCE;
+        is_needed[id] &= !is_reduction || (into_reductions && !lowering->terms[id].is_finished);
+        for (int i = 0; (is_needed[id] || is_expanded[id]) && i < term->operand_count; i++)
+            is_needed[term->operands[i]] = true;
+    }
+    TermList needed = {0};
+    for (TermId id = 0; id < group->terms.count; id++)
+        if (is_needed[id]) PUSH(arena, &needed, id);
+    return needed;
+}
+
+static Index index_at(const Lowering *lowering, const Term *term, int slot) {
+    return index_substitute(lowering->pool, term->index, lowering->slots[slot].axes);
+}
+
+static bool has_own_value(const Lowering *lowering, TermId id, int slot) {
+    return project_slot(lowering, slot, lowering->terms[id].varies) == slot;
+}
+
+/* Loads and reductions get their values elsewhere. */
+static void compute(Lowering *lowering, TermId id, int slot) {
+    Builder *builder = lowering->builder;
+    const Term *term = group_term(lowering->group, id);
+    ValueId operands[MAX_ARITY] = {0};
+    for (int i = 0; i < term->operand_count; i++) operands[i] = *term_value(lowering, term->operands[i], slot);
+    ValueId *value = term_value(lowering, id, slot);
+    builder->origin = term->origin;
+    switch (term->kind) {
+    case TERM_CONSTANT: *value = emit_constant(builder, term->type, term->constant); break;
+    case TERM_ARGUMENT:
+        *value = emit(builder, (Instruction){DO_ARGUMENT, term->type, .immediate = lowering->terms[id].argument});
+        break;
+    case TERM_POSITION:
+        *value = emit_cast(builder, TKC_I64, emit_index(lowering, index_at(lowering, term, slot)));
+        break;
+    case TERM_TEST: *value = emit_is_negative(lowering, index_at(lowering, term, slot)); break;
+    case TERM_APPLY: *value = emit_expanded(builder, term->op, term->type, operands); break;
+    case TERM_LOAD:
+    case TERM_REDUCE:
+    case TERM_STORE: break;
+    }
+}
+
+/* A guard is a few tests, which are needed ahead of the other terms. */
+static ValueId compute_guard(Lowering *lowering, TermId id, int slot) {
+    const Term *term = group_term(lowering->group, id);
+    for (int i = 0; i < term->operand_count; i++) compute_guard(lowering, term->operands[i], slot);
+    compute(lowering, id, slot);
+    return *term_value(lowering, id, slot);
+}
+
+/* Several threads may hold a value that does not vary over every axis. The one at coordinate 0 of the others stores. */
+static ValueId emit_is_writer(Lowering *lowering, TermId store, int slot) {
+    ValueId is_writer = emit_constant(lowering->builder, TKC_BOOL, true);
+    for (int number = 0; number < lowering->schedule->count; number++) {
+        const Dimension *dimension = &lowering->schedule->dimensions[number];
+        Index distance = lowering->first_positions[number];
+        if (has_bit(lowering->terms[store].varies, number)) {
+            distance = index_constant(0);
+            for (const int *axis = dimension->axes; axis < dimension->axes + dimension->axis_count; axis++)
+                if (!has_bit(group_term(lowering->group, store)->axes, *axis))
+                    distance = index_add(lowering->pool, distance, 1, lowering->slots[slot].axes[*axis]);
+        }
+        is_writer =
+            emit_binary(lowering->builder, OP_AND, is_writer, emit_is_negative(lowering, index_shift(distance, -1)));
+    }
+    return is_writer;
+}
+
+static Element element_at(Lowering *lowering, TermId id, int slot) {
+    const Term *term = group_term(lowering->group, id);
+    bool stores = term->kind == TERM_STORE;
+    lowering->builder->origin = term->origin;
+    ValueId guard = emit_is_inside(lowering, slot, lowering->terms[id].varies);
+    if (term->operand_count) {
+        ValueId own = stores ? emit_is_writer(lowering, id, slot) : compute_guard(lowering, term->operands[0], slot);
+        guard = emit_binary(lowering->builder, OP_AND, guard, own);
+    }
+    ValueId *value = term_value(lowering, stores ? term->operands[0] : id, slot);
+    return (Element){lowering->terms[id].memory, index_at(lowering, term, slot), guard, value, term->origin};
+}
+
+static void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {
+    Elements elements = {0};
+    FOR_EACH (const TermId, id, *terms)
+        for (int slot = 0; slot < lowering->slot_count && group_term(lowering->group, *id)->kind == kind; slot++)
+            if (has_own_value(lowering, *id, slot))
+                PUSH(lowering->plan->arena, &elements, element_at(lowering, *id, slot));
+    emit_accesses(lowering, kind == TERM_LOAD ? DO_LOAD : DO_STORE, &elements);
+}
+
+/* All the loads come first, so that they are in flight together, and before any store that may overwrite them. */
+static void visit_slots(Lowering *lowering, const Sweep *sweep) {
+    TermList needed = find_needed_terms(lowering, sweep, false);
+    access_all(lowering, &needed, TERM_LOAD);
+    for (int slot = 0; slot < lowering->slot_count; slot++) {
+        FOR_EACH (const TermId, id, needed)
+            if (has_own_value(lowering, *id, slot)) compute(lowering, *id, slot);
+        for (int i = 0; i < sweep->reductions.count; i++) fold_slot(lowering, sweep->reductions.items[i], slot);
+    }
+    for (int i = 0; i < sweep->reductions.count; i++) end_turn(lowering, sweep->reductions.items[i]);
+    access_all(lowering, &sweep->sinks, TERM_STORE);
+}
+
+/* Whether some dimension ends in the middle of a vector, whose lanes would then need a guard each. */
+static bool is_ragged(const Schedule *schedule, Mask dimensions) {
+    FOR_EACH_BIT (number, dimensions)
+        if (schedule->dimensions[number].extent % schedule->dimensions[number].factors[LEVEL_VECTOR]) return true;
+    return false;
+}
+
+void visit_points(Lowering *lowering, const Sweep *sweep) {
+    Builder *builder = lowering->builder;
+    Mask dimensions = 0;
+    FOR_EACH (const TermId, id, sweep->sinks) dimensions |= lowering->terms[*id].varies;
+    if (sweep->reductions.count || !is_ragged(lowering->schedule, dimensions)) {
+        visit_slots(lowering, sweep);
+        return;
+    }
+    ValueId is_whole = emit_is_inside(lowering, lowering->slot_count - 1, dimensions);
+    emit(builder, (Instruction){DO_IF, .operand_count = 1, .operands = &is_whole});
+    lowering->is_unmasked = true;
+    visit_slots(lowering, sweep);
+    lowering->is_unmasked = false;
+    emit(builder, (Instruction){.kind = DO_ELSE});
+    emit_comment(builder, "The threads at the ragged end go element by element.");
+    visit_slots(lowering, sweep);
+    emit(builder, (Instruction){.kind = DO_END});
+}

@@ -1,0 +1,99 @@
+#include "passes/pipeline.h"
+
+#include <string.h>
+
+#include "ir/group/schedule.h"
+#include "passes/passes.h"
+
+/* What a pass leaves the program as. */
+typedef struct {
+    void (*print)(Text *text, const Plan *plan);
+    Status (*verify)(const Plan *plan, Diagnostic *diagnostic);
+} Form;
+
+static void print_graph(Text *text, const Plan *plan) { graph_print(text, plan->graph); }
+static Status verify_graph(const Plan *plan, Diagnostic *diagnostic) { return graph_verify(plan->graph, diagnostic); }
+
+static void print_groups(Text *text, const Plan *plan) {
+    for (int number = 0; number < plan->groups.count; number++) group_print(text, plan, number);
+}
+
+static Status verify_groups(const Plan *plan, Diagnostic *diagnostic) {
+    for (int number = 0; number < plan->groups.count; number++) TRY(group_verify(plan, number, diagnostic));
+    return TKC_OK;
+}
+
+static void print_schedules(Text *text, const Plan *plan) {
+    for (int number = 0; number < plan->groups.count; number++) {
+        schedule_print(text, &plan->schedules[number]);
+        text_print(text, "\n");
+    }
+}
+
+static Status verify_schedules(const Plan *plan, Diagnostic *diagnostic) {
+    for (int number = 0; number < plan->groups.count; number++) {
+        const char *fault = schedule_fault(&plan->schedules[number], plan->groups.items[number]);
+        if (fault) return REPORT(diagnostic, TKC_ERROR_INTERNAL, NO_SPAN, "schedule %d is invalid: %s", number, fault);
+    }
+    return TKC_OK;
+}
+
+static void print_kernels(Text *text, const Plan *plan) {
+    FOR_EACH (const Kernel, kernel, plan->kernels) kernel_print(text, kernel);
+}
+
+static Status verify_kernels(const Plan *plan, Diagnostic *diagnostic) {
+    FOR_EACH (const Kernel, kernel, plan->kernels) TRY(kernel_verify(plan->arena, kernel, diagnostic));
+    return TKC_OK;
+}
+
+static const Form graph_form = {print_graph, verify_graph};
+static const Form group_form = {print_groups, verify_groups};
+static const Form schedule_form = {print_schedules, verify_schedules};
+static const Form kernel_form = {print_kernels, verify_kernels};
+
+typedef struct {
+    const char *name;
+    PassFunction *run;
+    const Form *leaves;
+} Pass;
+
+/* clang-format off */
+static const Pass pipeline[] = {
+    {"elaborate", NULL,              &graph_form},    /* The front end has done this one. */
+    {"simplify",  simplify_graph,    &graph_form},    /* Share equal nodes and apply exact rewrites. */
+    {"split",     split_reductions,  &graph_form},    /* Spread a few long reductions over many blocks. */
+    {"fma",       contract_products, &graph_form},    /* Fuse products with the sums that use them. */
+    {"precision", relax_precision,   &graph_form},    /* Use cheaper forms where the results cannot show it. */
+    {"fuse",      fuse_graph,        &group_form},    /* Decide which operations share a kernel. */
+    {"buffers",   place_temporaries, &group_form},    /* Lay out the workspace. */
+    {"tile",      tile_groups,       &schedule_form}, /* Give each point of each domain to a thread. */
+    {"lower",     lower_groups,      &kernel_form},   /* Write out what a thread does. */
+};
+/* clang-format on */
+
+static Status find_pass(Arena *arena, const char *name, const Pass **found, Diagnostic *diagnostic) {
+    Text names = {.arena = arena};
+    for (*found = pipeline; *found < pipeline + COUNT_OF(pipeline); ++*found) {
+        if (strcmp((*found)->name, name) == 0) return TKC_OK;
+        text_print(&names, "%s%s", names.length ? ", " : "", (*found)->name);
+    }
+    return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "there is no pass '%s'; the passes are %s", name,
+                  text_string(&names));
+}
+
+static Status run_pass(const Pass *pass, Plan *plan, Diagnostic *diagnostic) {
+    if (pass->run) TRY(pass->run(plan, diagnostic));
+    Diagnostic fault;
+    if (pass->leaves->verify(plan, &fault) == TKC_OK) return TKC_OK;
+    return REPORT(diagnostic, TKC_ERROR_INTERNAL, fault.span, "internal error after the pass '%s': %s", pass->name,
+                  fault.message);
+}
+
+Status run_pipeline(Plan *plan, const char *last, Text *dump, Diagnostic *diagnostic) {
+    const Pass *final = &pipeline[COUNT_OF(pipeline) - 1];
+    if (last) TRY(find_pass(plan->arena, last, &final, diagnostic));
+    for (const Pass *pass = pipeline; pass <= final; pass++) TRY(run_pass(pass, plan, diagnostic));
+    if (dump) final->leaves->print(dump, plan);
+    return TKC_OK;
+}

@@ -1,0 +1,170 @@
+#include "passes/tile/survey.h"
+
+#include "ir/group/traffic.h"
+
+enum {
+    STREAM_RATIO = 8, /* An access this many times smaller than the largest is still a stream. */
+    SHORT_AXIS = 8,
+    INSTRUCTION_BUDGET = 8192,
+    SLOT_LIMIT = 128,
+};
+
+static void find_streams(Survey *survey) {
+    const Group *group = survey->group;
+    int64_t largest = 0;
+    FOR_EACH (const Term, term, group->terms)
+        if (is_access(term)) largest = larger(largest, access_elements(group, term));
+    survey->narrowest = (int)sizeof(double);
+    FOR_EACH (const Term, term, group->terms) {
+        if (!is_access(term) || access_elements(group, term) * STREAM_RATIO < largest) continue;
+        PUSH(group->pool->arena, &survey->streams, term);
+        survey->narrowest = (int)smaller(survey->narrowest, type_size(term->type));
+        if (term->kind == TERM_LOAD) survey->streamed_bytes += type_size(term->type);
+    }
+}
+
+/* A scattered store costs more than a scattered load, so stores win ties. */
+static int64_t weight_of(const Group *group, const Term *access) {
+    return access_elements(group, access) * type_size(access->type) + (access->kind == TERM_STORE);
+}
+
+static void find_strides(Survey *survey) {
+    int64_t weights[MAX_AXES] = {0};
+    FOR_EACH (const Term, term, survey->group->terms) {
+        if (!is_access(term)) continue;
+        int64_t weight = weight_of(survey->group, term);
+        FOR_EACH_BIT (axis, term->index.sum->variables) {
+            if (weight <= weights[axis]) continue;
+            weights[axis] = weight;
+            survey->strides[axis] = magnitude(index_stride(term->index, axis));
+        }
+    }
+}
+
+/* Adds to `unrolled` unless the thread would then hold too much. */
+static bool try_unrolling(Survey *survey, int axis) {
+    Mask axes = survey->unrolled | bit(axis);
+    if (has_bit(survey->reduced, axis)) return false;
+    if (domain_size(&survey->group->domain, axes) > smaller(SHORT_AXIS, survey->most_slots)) return false;
+    survey->unrolled = axes;
+    return true;
+}
+
+/* An axis that alone decides a test picks the pieces of a concat. Once it is unrolled, the test is a constant. */
+static void find_pieces(Survey *survey) {
+    FOR_EACH (const Term, term, survey->group->terms) {
+        if (term->kind != TERM_TEST) continue;
+        FOR_EACH_BIT (axis, term->axes) {
+            int64_t scale = magnitude(index_stride(term->index, axis));
+            int64_t own_range = scale * (survey->group->domain.extents[axis] - 1);
+            if (term->index.sum->high - term->index.sum->low - own_range < scale) try_unrolling(survey, axis);
+        }
+    }
+}
+
+static int nearest_axis(const Term *access, Mask axes) {
+    int nearest = NONE;
+    int64_t least = INT64_MAX;
+    FOR_EACH_BIT (axis, axes & access->index.sum->variables) {
+        int64_t stride = magnitude(index_stride(access->index, axis));
+        if (stride == 0 || stride > least) continue;
+        nearest = axis;
+        least = stride;
+    }
+    return nearest;
+}
+
+static int most_voted(const int64_t *votes, Mask axes) {
+    int best = NONE;
+    FOR_EACH_BIT (axis, axes)
+        if (best == NONE || votes[axis] >= votes[best]) best = axis;
+    return best;
+}
+
+static void find_fastest(Survey *survey) {
+    Mask axes = first_bits(survey->group->domain.count) & ~survey->unrolled;
+    int64_t votes[MAX_AXES] = {0};
+    for (int i = 0; i < survey->streams.count; i++) {
+        int axis = nearest_axis(survey->streams.items[i], axes);
+        if (axis != NONE)
+            votes[axis] = smaller(votes[axis], INT64_MAX / 2) + weight_of(survey->group, survey->streams.items[i]);
+    }
+    survey->fastest = most_voted(votes, axes);
+    survey->across = NONE;
+    if (survey->fastest == NONE || survey->reduced) return;
+    int second = most_voted(votes, axes & ~bit(survey->fastest));
+    if (second == NONE || votes[second] * STREAM_RATIO <= votes[survey->fastest] || try_unrolling(survey, second))
+        return;
+    if (try_unrolling(survey, survey->fastest))
+        survey->fastest = second;
+    else
+        survey->across = second;
+}
+
+static void weigh_terms(Survey *survey) {
+    const Group *group = survey->group;
+    const int *depths = group_depths(group);
+    int64_t cost = 0;
+    for (TermId id = 0; id < group->terms.count; id++) {
+        const Term *term = group_term(group, id);
+        cost += term->kind == TERM_APPLY ? larger(op_table[term->op].cost, 1) : 1;
+        survey->revisits |= is_sink(term) && depths[id] > 0 && (term_span(term) & survey->reduced);
+    }
+    survey->most_slots = (int)smaller(power_of_two_at_most(INSTRUCTION_BUDGET / larger(cost, 1)), SLOT_LIMIT);
+}
+
+Survey survey_group(const Plan *plan, const Group *group) {
+    Survey survey = {plan, group, .reduced = group_reduced_axes(group)};
+    weigh_terms(&survey);
+    find_streams(&survey);
+    find_strides(&survey);
+    find_pieces(&survey);
+    find_fastest(&survey);
+    return survey;
+}
+
+/* The access's index at one lane of a vector along the dimension, wherever that vector is. */
+static Index index_at_lane(const Survey *survey, const Dimension *dimension, const Term *access, int width, int lane) {
+    const Group *group = survey->group;
+    Index axes[MAX_AXES];
+    domain_variables(group->pool, &group->domain, axes);
+    FOR_EACH_BIT (axis, survey->unrolled) axes[axis] = index_constant(0);
+    Index vector = index_variable(group->pool, dimension->axes[0], ceiling_divide(dimension->extent, width));
+    dimension_coordinates(group, dimension, index_add(group->pool, index_constant(lane), width, vector), axes);
+    return index_substitute(group->pool, access->index, axes);
+}
+
+/* The unrolled axes may fill the gaps between the lanes, as when two tensors are interleaved. */
+static bool is_aligned_run(const Survey *survey, const Dimension *dimension, const Term *access, int width) {
+    Index first = index_at_lane(survey, dimension, access, width, 0);
+    Index last = index_at_lane(survey, dimension, access, width, width - 1);
+    int64_t longest = (width - 1) * domain_size(&survey->group->domain, survey->unrolled);
+    if (first.sum != last.sum || magnitude(last.offset - first.offset) > longest) return false;
+    Index lowest = first.offset < last.offset ? first : last;
+    return is_aligned(&survey->plan->buffers.items[access->buffer].layout, access->type, lowest, width);
+}
+
+/* Every store must be a vector, because partial writes are dear. Without stores, one load is reason enough. */
+static bool suits_vectors(const Survey *survey, const Dimension *dimension, int width) {
+    int axis = dimension->axes[dimension->axis_count - 1];
+    bool found = false;
+    for (int i = 0; i < survey->streams.count; i++) {
+        const Term *access = survey->streams.items[i];
+        if (nearest_axis(access, ~survey->unrolled) != axis) continue;
+        if (width * type_size(access->type) > VECTOR_BYTES) return false;
+        bool stores = access->kind == TERM_STORE;
+        bool fits = (found && !stores) || is_aligned_run(survey, dimension, access, width);
+        if (stores && !fits) return false;
+        found |= fits;
+    }
+    return found;
+}
+
+int survey_vector_width(const Survey *survey, const Dimension *dimension) {
+    int64_t room = survey->most_slots / domain_size(&survey->group->domain, survey->unrolled);
+    int width = (int)power_of_two_at_most(smaller(smaller(VECTOR_BYTES / survey->narrowest, room), dimension->extent));
+    /* Only a kernel without reductions has a separate path for a last, partial vector. */
+    while (width > 1 && ((survey->reduced && dimension->extent % width) || !suits_vectors(survey, dimension, width)))
+        width /= 2;
+    return width;
+}

@@ -1,0 +1,31 @@
+/* What the tiler needs to know of how a group touches memory. */
+#ifndef PASSES_TILE_SURVEY_H
+#define PASSES_TILE_SURVEY_H
+
+#include "ir/group/schedule.h"
+
+typedef struct {
+    const Plan *plan;
+    const Group *group;
+
+    /* The accesses that are about as large as the largest. The others are broadcast, and come from the caches. */
+    ARRAY(const Term *) streams;
+    int streamed_bytes; /* What the streams load for one point of the domain. */
+    int narrowest;      /* The bytes of a stream's smallest element. */
+
+    int64_t strides[MAX_AXES]; /* Of each axis, in the largest access that moves along it. */
+    int fastest;               /* The axis along which the most bytes lie side by side. NONE if there is no axis. */
+    int across;                /* Another such axis, when some stream is transposed, or NONE. */
+    Mask reduced;
+    Mask unrolled; /* Short axes that one thread should run through whole. */
+
+    bool revisits;  /* The data is needed again after a reduction. */
+    int most_slots; /* The points that a thread may hold, before the kernel grows slow to compile. */
+} Survey;
+
+Survey survey_group(const Plan *plan, const Group *group);
+
+/* How many neighbouring points of the dimension can share one aligned access. */
+int survey_vector_width(const Survey *survey, const Dimension *dimension);
+
+#endif

@@ -1,0 +1,284 @@
+/* Tiling: choose a schedule for each group.
+ * Needs the groups. Leaves one valid schedule for each.
+ * The aim is always the same: neighbouring lanes take neighbouring 16-byte vectors, every thread has enough loads in
+ * flight, and a row that is needed again after its reduction stays in registers. */
+#include "passes/tile/tile.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "passes/passes.h"
+#include "passes/tile/survey.h"
+
+enum {
+    BLOCK_THREADS = 128,
+    ROW_BYTES_IN_FLIGHT = 32,  /* For each thread of a row, which stands idle during the reduction. */
+    LOOP_BYTES_IN_FLIGHT = 64, /* For each thread, in one turn of a loop. */
+    MOST_HELD_BYTES = 128,     /* Half the registers of a thread in the largest block. */
+    MOST_COMPUTED_SLOTS = 32,  /* Past this, a waiting row stays packed. */
+    LINE_BYTES = 128,
+    COLUMN_THREADS = 512,
+    LONGEST_LOOP = 1024, /* Longer runs of additions lose accuracy. */
+};
+
+typedef struct {
+    Survey survey;
+    Schedule *schedule;
+    int parallel; /* The dimension of the axes that nothing reduces. It may have none. */
+    Mask reduced; /* Dimensions. */
+} Tiler;
+
+/* ---- Gathering axes into dimensions ---- */
+
+/* Orders the axes as they lie in memory, so that contiguous ones flatten into one run. */
+static int add_dimension(Tiler *tiler, Mask axes, int innermost) {
+    const Survey *survey = &tiler->survey;
+    Dimension *dimension = schedule_add_dimension(tiler->schedule);
+    while (axes) {
+        int outermost = next_bit(axes, 0);
+        FOR_EACH_BIT (axis, axes)
+            if (axis != innermost && (outermost == innermost || survey->strides[axis] > survey->strides[outermost]))
+                outermost = axis;
+        if (outermost == survey->fastest) tiler->schedule->fastest = tiler->schedule->count - 1;
+        dimension_add_axis(dimension, &survey->group->domain, outermost);
+        axes &= ~bit(outermost);
+    }
+    return tiler->schedule->count - 1;
+}
+
+/* Among `axes`, a largest set that every reduction treats alike and whose loops can enclose the others', or 0. */
+static Mask outermost_class(const Group *group, Mask axes) {
+    Mask class = axes;
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE && (term->axes & axes)) class &= ~term->reduced;
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE && (class & term->reduced)) class &= term->reduced;
+    return class;
+}
+
+static const char *gather_dimensions(Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    Schedule *schedule = tiler->schedule;
+    Mask parallel = first_bits(survey->group->domain.count) & ~survey->reduced & ~survey->unrolled;
+    if (survey->unrolled) {
+        Dimension *unrolled = &schedule->dimensions[add_dimension(tiler, survey->unrolled, NONE)];
+        unrolled->factors[LEVEL_UNROLL] = unrolled->extent;
+    }
+    bool transposes = survey->across != NONE;
+    if (transposes) add_dimension(tiler, parallel & ~bit(survey->fastest), survey->across);
+    tiler->parallel = add_dimension(tiler, transposes ? bit(survey->fastest) : parallel, survey->fastest);
+    if (survey->fastest == NONE) schedule->fastest = tiler->parallel;
+    for (Mask axes = survey->reduced; axes;) {
+        Mask class = outermost_class(survey->group, axes);
+        if (!class) return "each reduces over an axis that the other's result varies over";
+        if (schedule->count == MAX_DIMENSIONS) return "their reductions run over too many different sets of axes";
+        tiler->reduced |= bit(add_dimension(tiler, class, survey->fastest));
+        axes &= ~class;
+    }
+    return NULL;
+}
+
+/* ---- Handing out factors ---- */
+
+static int64_t *factor(Tiler *tiler, int dimension, Level level) {
+    return &tiler->schedule->dimensions[dimension].factors[level];
+}
+
+static int64_t remaining(const Tiler *tiler, int dimension) {
+    return dimension_remaining(&tiler->schedule->dimensions[dimension]);
+}
+
+static int64_t used(const Tiler *tiler, Level level) { return schedule_factor(tiler->schedule, ALL_DIMENSIONS, level); }
+
+/* Multiplies a factor by as much of `offered` as the dimension can use, and returns what is left of the offer. */
+static int64_t give(Tiler *tiler, int dimension, Level level, int64_t offered) {
+    int64_t wanted = remaining(tiler, dimension);
+    if (level == LEVEL_LANE) wanted = power_of_two_at_least(wanted);
+    int64_t given = larger(smaller(wanted, offered), 1);
+    *factor(tiler, dimension, level) *= given;
+    return offered / given;
+}
+
+static void give_to_reduced(Tiler *tiler, Level level, int64_t offered) {
+    int fastest = tiler->schedule->fastest;
+    if (has_bit(tiler->reduced, fastest)) offered = give(tiler, fastest, level, offered);
+    for (int number = tiler->schedule->count - 1; number >= 0; number--)
+        if (has_bit(tiler->reduced, number) && number != fastest) offered = give(tiler, number, level, offered);
+}
+
+static int64_t remaining_reduced(const Tiler *tiler) {
+    int64_t count = 1;
+    FOR_EACH_BIT (number, tiler->reduced) count *= remaining(tiler, number);
+    return count;
+}
+
+static int64_t spare_slots(const Tiler *tiler) {
+    return larger(tiler->survey.most_slots / schedule_slots(tiler->schedule, ALL_DIMENSIONS), 1);
+}
+
+/* The unrolling that brings what a thread loads up to `bytes`. */
+static int64_t unrolling_for(const Tiler *tiler, int64_t bytes) {
+    int64_t per_slot = larger(tiler->survey.streamed_bytes, tiler->survey.narrowest);
+    return smaller(larger(bytes / (per_slot * schedule_slots(tiler->schedule, ALL_DIMENSIONS)), 1), spare_slots(tiler));
+}
+
+static int64_t filling_threads(const Tiler *tiler) {
+    const Target *target = &tiler->survey.plan->target;
+    return (int64_t)target->multiprocessors * target->threads_per_multiprocessor;
+}
+
+/* The threads that the dimensions still uncovered would make, which says whether unrolling can be afforded. */
+static double possible_threads(const Tiler *tiler) {
+    double threads = (double)(used(tiler, LEVEL_LANE) * used(tiler, LEVEL_WARP));
+    for (int number = 0; number < tiler->schedule->count; number++) threads *= (double)remaining(tiler, number);
+    return threads;
+}
+
+static bool fills_gpu(const Tiler *tiler) { return possible_threads(tiler) >= (double)filling_threads(tiler); }
+
+static void give_vector(Tiler *tiler, int number) {
+    const Dimension *dimension = &tiler->schedule->dimensions[number];
+    if (dimension->axis_count)
+        *factor(tiler, number, LEVEL_VECTOR) =
+            smaller(survey_vector_width(&tiler->survey, dimension), power_of_two_at_most(spare_slots(tiler)));
+}
+
+/* ---- The kinds of kernel ---- */
+
+/* Each thread takes a small square tile, so that both orders of memory get vectors, and transposes it in registers. */
+static void tile_transposition(Tiler *tiler) {
+    int across = tiler->parallel - 1;
+    give_vector(tiler, across);
+    give(tiler, tiler->parallel, LEVEL_LANE, 8);
+    give(tiler, across, LEVEL_LANE, WARP_SIZE / used(tiler, LEVEL_LANE));
+    give(tiler, across, LEVEL_WARP, BLOCK_THREADS / WARP_SIZE);
+}
+
+static int64_t round_to_threads(int64_t count) {
+    return count <= WARP_SIZE ? power_of_two_at_least(count) : round_up(count, WARP_SIZE);
+}
+
+/* How bad it is to cover a row's vectors with so many threads. Idle slots cost the most. */
+static double row_penalty(int64_t vectors, int64_t threads, int64_t ideal_unroll) {
+    int64_t unroll = ceiling_divide(vectors, threads);
+    double penalty = (double)(threads * unroll) / (double)vectors;
+    penalty += 0.06 * fabs(log2((double)unroll / (double)ideal_unroll));
+    if (threads > WARP_SIZE) penalty += 0.04; /* The reduction needs a barrier. */
+    if (threads > MAX_THREADS / 4)
+        penalty += 0.07 * log2((double)threads / (MAX_THREADS / 4.0)); /* Few blocks overlap. */
+    if (threads < 8 && unroll > 1) penalty += 0.6 / (double)threads;   /* A warp's load would have gaps. */
+    return penalty;
+}
+
+/* The threads that hold one whole row in registers, or 0 if a block cannot. */
+static int64_t threads_for_row(const Tiler *tiler) {
+    int64_t vectors = remaining_reduced(tiler);
+    int64_t ideal = fills_gpu(tiler) ? unrolling_for(tiler, ROW_BYTES_IN_FLIGHT) : 1;
+    int64_t best = 0;
+    for (int64_t unroll = unrolling_for(tiler, MOST_HELD_BYTES); unroll >= 1; unroll--) {
+        int64_t threads = round_to_threads(ceiling_divide(vectors, unroll));
+        if (threads > MAX_THREADS) break;
+        if (!best || row_penalty(vectors, threads, ideal) < row_penalty(vectors, best, ideal)) best = threads;
+    }
+    return best;
+}
+
+static void spread_reduction(Tiler *tiler, int64_t threads) {
+    int64_t lanes = smaller(threads, WARP_SIZE / used(tiler, LEVEL_LANE));
+    give_to_reduced(tiler, LEVEL_LANE, lanes);
+    give_to_reduced(tiler, LEVEL_WARP, threads / lanes);
+    bool fits = remaining_reduced(tiler) <= unrolling_for(tiler, MOST_HELD_BYTES);
+    give_to_reduced(tiler, LEVEL_UNROLL, fits ? spare_slots(tiler) : unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT));
+    FOR_EACH_BIT (number, tiler->reduced) *factor(tiler, number, LEVEL_LOOP) = remaining(tiler, number);
+}
+
+static void tile_rows(Tiler *tiler) {
+    int64_t threads = threads_for_row(tiler);
+    bool has_many_rows = remaining(tiler, tiler->parallel) * COLUMN_THREADS >= filling_threads(tiler);
+    spread_reduction(tiler, threads ? threads : has_many_rows ? COLUMN_THREADS : MAX_THREADS);
+}
+
+/* Threads go down a column as far as it takes to fill the GPU, to hold the column, and to keep the loop short. */
+static void tile_columns(Tiler *tiler) {
+    int64_t length = remaining_reduced(tiler);
+    int64_t to_fill = ceiling_divide(filling_threads(tiler), remaining(tiler, tiler->parallel));
+    int64_t per_thread = tiler->survey.revisits ? unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT) : LONGEST_LOOP;
+    int64_t threads = power_of_two_at_least(smaller(larger(to_fill, ceiling_divide(length, per_thread)), length));
+    give(tiler, tiler->parallel, LEVEL_LANE,
+         threads * WARP_SIZE <= COLUMN_THREADS ? WARP_SIZE : LINE_BYTES / VECTOR_BYTES);
+    spread_reduction(tiler, smaller(threads, COLUMN_THREADS / used(tiler, LEVEL_LANE)));
+}
+
+/* Whatever lanes are left go to the parallel dimension even if it cannot use them: a warp always has 32. */
+static void fill_block(Tiler *tiler) {
+    int64_t bytes = tiler->reduced ? ROW_BYTES_IN_FLIGHT : VECTOR_BYTES;
+    *factor(tiler, tiler->parallel, LEVEL_LANE) *= WARP_SIZE / used(tiler, LEVEL_LANE);
+    give(tiler, tiler->parallel, LEVEL_WARP, BLOCK_THREADS / schedule_threads(tiler->schedule));
+    if (fills_gpu(tiler)) give(tiler, tiler->parallel, LEVEL_UNROLL, smaller(unrolling_for(tiler, bytes), 8));
+    for (int number = 0; number < tiler->schedule->count; number++)
+        *factor(tiler, number, LEVEL_GRID) = remaining(tiler, number);
+}
+
+/* Trades warps for loops until the partial results fit in shared memory. */
+static void fit_shared_memory(Tiler *tiler) {
+    FOR_EACH_BIT (number, tiler->reduced)
+        while (schedule_shared_bytes(tiler->schedule, tiler->survey.group) > MAX_SHARED_BYTES &&
+               *factor(tiler, number, LEVEL_WARP) > 1) {
+            *factor(tiler, number, LEVEL_WARP) /= 2;
+            *factor(tiler, number, LEVEL_LOOP) = 1;
+            *factor(tiler, number, LEVEL_LOOP) = remaining(tiler, number);
+        }
+}
+
+/* A grid has at most 2^31 - 1 blocks, so past that each block takes several tiles. */
+static void fit_grid(Tiler *tiler) {
+    for (int number = 0; number < tiler->schedule->count; number++) {
+        int64_t *blocks = factor(tiler, number, LEVEL_GRID);
+        int64_t excess = smaller(ceiling_divide(used(tiler, LEVEL_GRID), INT32_MAX / 2), *blocks);
+        *factor(tiler, number, LEVEL_LOOP) *= excess;
+        *blocks = ceiling_divide(*blocks, excess);
+    }
+}
+
+const char *choose_schedule(const Plan *plan, const Group *group, Schedule *schedule) {
+    *schedule = (Schedule){0};
+    Tiler tiler = {survey_group(plan, group), .schedule = schedule};
+    const char *reason = gather_dimensions(&tiler);
+    if (reason) return reason;
+    give_vector(&tiler, schedule->fastest);
+    if (tiler.survey.across != NONE) tile_transposition(&tiler);
+    if (tiler.reduced) (has_bit(tiler.reduced, schedule->fastest) ? tile_rows : tile_columns)(&tiler);
+    fill_block(&tiler);
+    fit_shared_memory(&tiler);
+    fit_grid(&tiler);
+    if (tiler.survey.revisits && schedule_slots(schedule, ALL_DIMENSIONS) > MOST_COMPUTED_SLOTS)
+        schedule->wait = WAIT_PACKED;
+    return schedule_fault(schedule, group);
+}
+
+/* ---- The pass ---- */
+
+static Status read_schedules(Plan *plan, Diagnostic *diagnostic) {
+    const char *text = plan->options.schedule;
+    int count = 0;
+    for (; text[strspn(text, " \t\r\n")] && count < plan->groups.count; count++) {
+        TRY(schedule_parse(&text, plan->groups.items[count], &plan->schedules[count], diagnostic));
+        const char *fault = schedule_fault(&plan->schedules[count], plan->groups.items[count]);
+        if (fault)
+            return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "the schedule cannot run kernel %d: %s", count,
+                          fault);
+    }
+    if (count == plan->groups.count && !text[strspn(text, " \t\r\n")]) return TKC_OK;
+    return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "the graph needs one schedule for each of its %d kernel(s)",
+                  plan->groups.count);
+}
+
+Status tile_groups(Plan *plan, Diagnostic *diagnostic) {
+    plan->schedules = NEW(plan->arena, Schedule, plan->groups.count);
+    if (plan->options.schedule) return read_schedules(plan, diagnostic);
+    for (int number = 0; number < plan->groups.count; number++) {
+        const char *fault = choose_schedule(plan, plan->groups.items[number], &plan->schedules[number]);
+        if (fault) return REPORT(diagnostic, TKC_ERROR_INTERNAL, NO_SPAN, "cannot tile group %d: %s", number, fault);
+    }
+    return TKC_OK;
+}
