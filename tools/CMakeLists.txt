@@ -12,8 +12,3 @@ target_link_libraries(tkc_rigged PRIVATE tkc_tools)
 foreach(function run context_has_gpu cache_bytes memory_allocate time_replays)
     target_link_options(tkc_rigged PRIVATE LINKER:--wrap=tkc_${function})
 endforeach()
-
-# The command links only against the whole library.
-if(NOT TARGET tkc_passes)
-    set_target_properties(tkc tkc_rigged PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
