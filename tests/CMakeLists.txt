@@ -13,9 +13,7 @@ endif()
 include(harness/Harness.cmake)
 
 add_check_program(unit)
-if(TARGET tkc_passes AND TARGET tkc_codegen)
-    add_check_program(random)
-endif()
+add_check_program(random)
 add_text_tests()
 
 file(GLOB runner CONFIGURE_DEPENDS cases/run.py)

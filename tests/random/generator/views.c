@@ -103,7 +103,7 @@ static int64_t random_slice(Dice *dice, Text *text, int64_t extent) {
         text_print(text, "%" PRId64 ":%" PRId64 ":%d, ", low, high, step);
     else
         text_print(text, "%" PRId64 ":%" PRId64 ":%d, ", high - 1 - extent, low - 1 - extent, step);
-    return ceiling_divide(high - low, magnitude(step));
+    return ceiling_divide(high - low, larger(magnitude(step), 1));
 }
 
 static void view_subscript(Builder *builder, const Value *value) {
