@@ -149,7 +149,7 @@ void step_fold_back(Builder *builder) {
         return;
     }
     int axis = chance(dice, 60) ? x.shape.rank - 1 : roll(dice, x.shape.rank);
-    Shape shape = split_axis(dice, x.shape, axis);
+    Shape shape = with_axis_split(dice, x.shape, axis);
     Value groups = apply_reshape(builder, &x, &shape);
     Value folded = fold_back(builder, &groups,
                              chance(dice, 70) ? bit(axis + shape.rank - x.shape.rank) : random_axes(dice, shape.rank));

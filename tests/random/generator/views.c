@@ -32,7 +32,7 @@ static int64_t random_divisor(Dice *dice, int64_t number) {
     return 1;
 }
 
-Shape split_axis(Dice *dice, Shape shape, int axis) {
+Shape with_axis_split(Dice *dice, Shape shape, int axis) {
     if (shape.rank == MAX_RANK) return shape;
     int64_t inner = shape.extents[axis] ? random_divisor(dice, shape.extents[axis]) : 1;
     shape.extents[axis] /= inner;
@@ -49,7 +49,7 @@ static void view_reshape(Builder *builder, const Value *value) {
         if (axis > 0 && chance(dice, 50)) shape.extents[shape.rank++] = 1;
         shape.extents[shape.rank - 1] *= value->shape.extents[axis];
     }
-    while (chance(dice, 55)) shape = split_axis(dice, shape, roll(dice, shape.rank));
+    while (chance(dice, 55)) shape = with_axis_split(dice, shape, roll(dice, shape.rank));
     apply_reshape(builder, value, &shape);
 }
 

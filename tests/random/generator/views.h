@@ -7,7 +7,7 @@
 Value apply_reshape(Builder *builder, const Value *value, const Shape *shape);
 
 /* Makes two axes of one, if the rank allows. */
-Shape split_axis(Dice *dice, Shape shape, int axis);
+Shape with_axis_split(Dice *dice, Shape shape, int axis);
 
 /* An axis as the source may count it, from the front or from the back. */
 int spell_axis(Dice *dice, int axis, int rank);
