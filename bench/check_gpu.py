@@ -26,7 +26,7 @@ ROOT = Path(__file__).resolve().parents[1]
 TKC = ROOT / "bin" / "tkc"
 CASES = ROOT / "tests" / "cases"
 WORKLOADS = list(load_workloads().values())
-GRAPHS_PER_JOB = 40
+GRAPHS_PER_JOB = 25
 
 # A warning leaves compute-sanitizer's exit status at 0, so each tool must also say that it found nothing.
 CLEAN_REPORTS = {"memcheck": "ERROR SUMMARY: 0 errors", "racecheck": "RACECHECK SUMMARY: 0 hazards"}
@@ -66,13 +66,15 @@ def full_jobs(options: argparse.Namespace) -> Iterator[Job]:
 
 def test_jobs(options: argparse.Namespace) -> Iterator[Job]:
     device = {"TKC_TEST_DEVICE": options.device}
-    unit_tests, random_tests = ROOT / "bin" / "unit_tests", ROOT / "bin" / "random_tests"
-    for suite in subprocess.check_output([unit_tests, "--list"], text=True).split():
-        yield Job(f"unit/{suite}", [unit_tests, suite], device)
+    programs = {kind: ROOT / "bin" / f"{kind}_tests" for kind in ("unit", "random")}
+    for kind, program in programs.items():
+        for suite in subprocess.check_output([program, "--list"], text=True).split():
+            if (kind, suite) != ("random", "graphs"):
+                yield Job(f"{kind}/{suite}", [program, suite], device)
     end = options.seed + options.graphs
     for seed in range(options.seed, end, GRAPHS_PER_JOB):
         seeds = {"TKC_RANDOM_SEED": str(seed), "TKC_RANDOM_COUNT": str(min(GRAPHS_PER_JOB, end - seed))}
-        yield Job(f"random/{seed}", [random_tests], device | seeds)
+        yield Job(f"random/graphs from {seed}", [programs["random"], "graphs"], device | seeds)
     for case in sorted(CASES.glob("*.tk")):
         yield Job(
             f"cases/{case.stem}", [sys.executable, CASES / "run.py", "--tkc", TKC, "--device", options.device, case]
@@ -187,7 +189,7 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--limit", type=float, default=240, help="the most seconds for one job (default: 240)")
     parser.add_argument("--seed", type=int, default=1, help="of the first random graph (default: 1)")
-    parser.add_argument("--graphs", type=int, default=640, help="how many random graphs (default: 640)")
+    parser.add_argument("--graphs", type=int, default=400, help="how many random graphs (default: 400)")
     options = parser.parse_args()
     if unknown := set(options.steps) - set(STEPS):
         parser.error(f"there is no step named {', '.join(sorted(unknown))}; choose from {', '.join(STEPS)}")

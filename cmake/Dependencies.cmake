@@ -10,8 +10,8 @@ find_package(Threads REQUIRED)
 
 find_package(FLEX 2.6)
 require(FLEX_FOUND "flex 2.6 or later")
-find_package(BISON 3.6)
-require(BISON_FOUND "bison 3.6 or later")
+find_package(BISON 3.8)
+require(BISON_FOUND "bison 3.8 or later")
 
 # Jansson is linked statically, so that libtkc loads with libc alone. Distributions compile the archive for programs
 # rather than for libraries. Its writer still fits in libtkc, where its names are hidden; its reader does not, because

@@ -2,20 +2,16 @@
 
 set(harness ${CMAKE_CURRENT_LIST_DIR})
 
-if(TARGET tkc_frontend AND TARGET tkc_passes AND TARGET tkc_codegen AND TARGET tkc_explain)
-    add_executable(on_gpu ${harness}/on_gpu.c)
-    target_link_libraries(on_gpu PRIVATE tkc_static)
-endif()
+add_executable(on_gpu ${harness}/on_gpu.c)
+target_link_libraries(on_gpu PRIVATE tkc_static)
 
 function(add_host_test name)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "TKC_TEST_DEVICE=cpu;UBSAN_OPTIONS=print_stacktrace=1")
+    set_tests_properties(${name} PROPERTIES
+        TIMEOUT 600 ENVIRONMENT "TKC_TEST_DEVICE=cpu;UBSAN_OPTIONS=print_stacktrace=1")
 endfunction()
 
 function(add_gpu_test name)
-    if(NOT TARGET on_gpu)
-        return()
-    endif()
     add_test(NAME gpu/${name} COMMAND on_gpu ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     # The driver maps memory where AddressSanitizer would keep a gap.
     set_tests_properties(gpu/${name} PROPERTIES
@@ -44,7 +40,7 @@ function(add_file_test name file)
 endfunction()
 
 # Links a folder's C files into one Check program. Each NAME.c defines NAME_suite, unless it has a NAME.h: then it is
-# code that the suites share.
+# code that the suites share, as is everything in support/.
 function(add_check_program folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
     file(GLOB_RECURSE shared_sources CONFIGURE_DEPENDS support/*.c)
@@ -58,9 +54,6 @@ function(add_check_program folder)
             add_file_test(${folder}/${name} ${source} $<TARGET_FILE:${program}> ${name})
         endif()
     endforeach()
-    if(NOT suites)
-        return()
-    endif()
     configure_file(${harness}/suites.h.in ${folder}/suites.h @ONLY)
     add_executable(${program} ${harness}/main.c ${sources} ${shared_sources})
     target_compile_definitions(${program} PRIVATE SUITES_HEADER="tests/${folder}/suites.h")
