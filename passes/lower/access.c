@@ -46,7 +46,9 @@ static Run longest_run(const Lowering *lowering, const Element *first, const Ele
 }
 
 static ValueId emit_access(Lowering *lowering, InstructionKind kind, Run run, ValueId stored) {
+    lowering->builder->origin.name = NULL; /* The name is the value's, and would mislead on its address. */
     ValueId operands[] = {emit_index(lowering, (Index){run.first->index.sum, 0}), run.first->guard, stored};
+    lowering->builder->origin = run.first->origin;
     return emit(lowering->builder, (Instruction){kind, run.type, run.lanes, ACCESS_VALUE + (kind == DO_STORE), operands,
                                                  run.first->index.offset, .memory = run.first->memory});
 }

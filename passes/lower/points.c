@@ -60,33 +60,33 @@ static ValueId compute_guard(Lowering *lowering, TermId id, int slot) {
     return *term_value(lowering, id, slot);
 }
 
-/* Several threads may hold a value that does not vary over every axis. The one at coordinate 0 of the others stores. */
-static ValueId emit_is_writer(Lowering *lowering, TermId store, int slot) {
-    ValueId is_writer = emit_constant(lowering->builder, TKC_BOOL, true);
-    for (int number = 0; number < lowering->schedule->count; number++) {
-        const Dimension *dimension = &lowering->schedule->dimensions[number];
-        Index distance = lowering->first_positions[number];
-        if (has_bit(lowering->terms[store].varies, number)) {
-            distance = index_constant(0);
-            for (const int *axis = dimension->axes; axis < dimension->axes + dimension->axis_count; axis++)
-                if (!has_bit(group_term(lowering->group, store)->axes, *axis))
-                    distance = index_add(lowering->pool, distance, 1, lowering->slots[slot].axes[*axis]);
-        }
-        is_writer =
-            emit_binary(lowering->builder, OP_AND, is_writer, emit_is_negative(lowering, index_shift(distance, -1)));
-    }
-    return is_writer;
+/* How far this thread is, along one dimension, from the one that makes an access. Several threads may hold a value that
+ * does not vary over every axis: all of them load, but only the one at coordinate 0 of the other axes stores. Threads
+ * along a dimension without axes only fill up a warp, and touch nothing. */
+static Index distance_from_owner(const Lowering *lowering, TermId access, int slot, int number) {
+    const Dimension *dimension = &lowering->schedule->dimensions[number];
+    const Term *term = group_term(lowering->group, access);
+    Index distance = index_constant(0);
+    if (term->kind == TERM_LOAD && dimension->axis_count > 0) return distance;
+    if (!has_bit(lowering->terms[access].varies, number)) return lowering->first_positions[number];
+    for (const int *axis = dimension->axes; axis < dimension->axes + dimension->axis_count; axis++)
+        if (!has_bit(term->axes, *axis))
+            distance = index_add(lowering->pool, distance, 1, lowering->slots[slot].axes[*axis]);
+    return distance;
 }
 
 static Element element_at(Lowering *lowering, TermId id, int slot) {
+    Builder *builder = lowering->builder;
     const Term *term = group_term(lowering->group, id);
     bool stores = term->kind == TERM_STORE;
-    lowering->builder->origin = term->origin;
+    builder->origin = (Origin){term->origin.span, NULL};
     ValueId guard = emit_is_inside(lowering, slot, lowering->terms[id].varies);
-    if (term->operand_count) {
-        ValueId own = stores ? emit_is_writer(lowering, id, slot) : compute_guard(lowering, term->operands[0], slot);
-        guard = emit_binary(lowering->builder, OP_AND, guard, own);
+    for (int number = 0; number < lowering->schedule->count; number++) {
+        Index distance = distance_from_owner(lowering, id, slot, number);
+        guard = emit_binary(builder, OP_AND, guard, emit_is_negative(lowering, index_shift(distance, -1)));
     }
+    if (!stores && term->operand_count)
+        guard = emit_binary(builder, OP_AND, guard, compute_guard(lowering, term->operands[0], slot));
     ValueId *value = term_value(lowering, stores ? term->operands[0] : id, slot);
     return (Element){lowering->terms[id].memory, index_at(lowering, term, slot), guard, value, term->origin};
 }
