@@ -1,0 +1,95 @@
+/* The library's use of host memory, seen through allocation functions that the linker puts in front of libc's. */
+#include "tests/doubles/suites.h"
+#include "tests/fake_cuda/fake.h"
+#include "tests/support/api.h"
+
+static int allocations;
+static int failing_allocation;
+
+static bool may_allocate(void) { return ++allocations != failing_allocation; }
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, misc-use-internal-linkage): the linker chose these names. */
+#define WRAP(Result, name, parameters, arguments, failure)                  \
+    Result __real_##name parameters;                                        \
+    __attribute__((visibility("default"))) Result __wrap_##name parameters; \
+    Result __wrap_##name parameters { return may_allocate() ? __real_##name arguments : (failure); }
+
+WRAP(void *, malloc, (size_t bytes), (bytes), NULL)
+WRAP(void *, calloc, (size_t count, size_t size), (count, size), NULL)
+WRAP(void *, realloc, (void *old, size_t bytes), (old, bytes), NULL)
+WRAP(int, posix_memalign, (void **memory, size_t alignment, size_t bytes), (memory, alignment, bytes), 1)
+/* NOLINTEND(bugprone-reserved-identifier, misc-use-internal-linkage) */
+
+static const char source[] = "graph f(x: f32[M, 2]) -> (y) { return softmax(x + f32([2, 3])) }";
+static const tkc_compile_options unfused = {.size = sizeof unfused, .no_fuse = true};
+
+START_TEST(a_warm_run_allocates_nothing) {
+    api_open("cuda");
+    tkc_graph *graph = api_compile_with(source, unfused);
+    tkc_tensor x = TENSOR(api_counting(8), 4, 2);
+    SUCCEEDS(tkc_run(graph, &x, 1, &x, 1, NULL));
+    int before = allocations;
+    tkc_error *error = tkc_run(graph, &x, 1, &x, 1, NULL);
+    int made = allocations - before;
+    SUCCEEDS(error);
+    ck_assert_int_eq(made, 0);
+    api_close();
+}
+
+static tkc_error *do_everything(const char *device) {
+    float data[8] = {0};
+    tkc_tensor x = TENSOR(data, 4, 2);
+    tkc_context *context = NULL;
+    tkc_graph *graph = NULL;
+    tkc_output *output = NULL;
+    tkc_context_options options = {.size = sizeof options, .device = device, .sanitize = strcmp(device, "cpu") == 0};
+    tkc_error *error = tkc_context_create(&options, &context);
+    if (!error) error = tkc_compile(context, source, &unfused, &graph);
+    if (!error) error = tkc_infer(graph, &x, 1, &x, 1);
+    if (!error) error = tkc_emit(graph, &x, 1, &x, 1, "json", &output);
+    if (!error) error = tkc_run_reference(graph, &x, 1, &x, 1);
+    if (!error) error = tkc_run(graph, &x, 1, &x, 1, NULL);
+    tkc_output_free(output);
+    tkc_graph_free(graph);
+    tkc_context_free(context);
+    return error;
+}
+
+/* AddressSanitizer finds what leaks on the host. */
+static void fail_each_allocation(const char *device) {
+    for (int which = 1;; which++) {
+        allocations = 0;
+        failing_allocation = which;
+        tkc_error *error = do_everything(device);
+        bool has_failed = allocations >= which;
+        failing_allocation = 0;
+        ck_assert(fake_cuda.held == 0 && fake_cuda.pushed == 0);
+        if (!has_failed) {
+            SUCCEEDS(error);
+            ck_assert_int_gt(which, 10);
+            return;
+        }
+        FAILS(error, TKC_ERROR_MEMORY, "memory");
+    }
+}
+
+START_TEST(any_allocation_may_fail_on_the_simulator) { fail_each_allocation("cpu"); }
+START_TEST(any_allocation_may_fail_on_a_gpu) { fail_each_allocation("cuda"); }
+
+START_TEST(even_an_error_may_find_no_memory) {
+    failing_allocation = allocations + 1;
+    tkc_error *error = tkc_context_create(NULL, NULL);
+    ck_assert_str_eq(error->report, "error: out of host memory\n");
+    FAILS(error, TKC_ERROR_MEMORY, "out of host memory");
+}
+
+Suite *allocation_suite(void) {
+    Suite *suite = suite_create("allocation");
+    TCase *tests = tcase_create("allocation");
+    tcase_add_test(tests, a_warm_run_allocates_nothing);
+    tcase_add_test(tests, any_allocation_may_fail_on_the_simulator);
+    tcase_add_test(tests, any_allocation_may_fail_on_a_gpu);
+    tcase_add_test(tests, even_an_error_may_find_no_memory);
+    suite_add_tcase(suite, tests);
+    return suite;
+}

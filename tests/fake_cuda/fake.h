@@ -1,0 +1,35 @@
+/* A stand-in for libcuda.so.1 that runs no kernel. It aborts when a call breaks one of the driver's rules, counts what
+ * is held, and fails on request. Its memory is the host's. */
+#ifndef TESTS_FAKE_CUDA_FAKE_H
+#define TESTS_FAKE_CUDA_FAKE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    const char *kernel;
+    unsigned blocks, threads;
+    void *stream;
+    void **arguments;
+} FakeLaunch;
+
+typedef struct {
+    /* For a test to set. */
+    int version, gpu_count, arch;
+    int calls_until_failure; /* The call that brings this to 0 fails. Calls that release something never do. */
+    bool is_full;
+    void (*on_launch)(const FakeLaunch *launch);
+
+    /* For a test to read. */
+    int held;   /* Memory and handles of every kind. */
+    int pushed; /* Contexts. */
+    int capture_mode;
+    int modules_loaded, uploads, waits, launches, replays;
+    bool last_image_was_ptx;
+    char *workspace; /* While there is one. */
+    size_t workspace_bytes;
+} FakeCuda;
+
+extern __attribute__((visibility("default"))) FakeCuda fake_cuda;
+
+#endif

@@ -1,0 +1,62 @@
+#include "tests/support/api.h"
+
+#include <stdlib.h>
+
+enum { MOST_KEPT = 64 };
+
+tkc_context *api_context;
+
+static tkc_graph *graphs[MOST_KEPT];
+static void *memories[MOST_KEPT];
+static int graph_count, memory_count;
+
+void api_expect(tkc_error *error, tkc_status status, const char *words, const char *file, int line) {
+    bool is_expected = error ? error->status == status && strstr(error->message, words) : status == TKC_OK;
+    ck_assert_msg(is_expected, "%s:%d: expected status %d and \"%s\", but got %d: %s", file, line, status, words,
+                  error ? error->status : TKC_OK, error ? error->report : "no error");
+    tkc_error_free(error);
+}
+
+void api_open(const char *device) {
+    bool on_gpu = device && strcmp(device, "cuda") == 0;
+    tkc_context_options options = {.size = sizeof options, .device = on_gpu ? "cuda" : "cpu", .sanitize = !on_gpu};
+    SUCCEEDS(tkc_context_create(&options, &api_context));
+}
+
+void api_close(void) {
+    while (graph_count) tkc_graph_free(graphs[--graph_count]);
+    while (memory_count) tkc_memory_free(api_context, memories[--memory_count]);
+    tkc_context_free(api_context);
+    api_context = NULL;
+}
+
+tkc_graph *api_compile_with(const char *source, tkc_compile_options options) {
+    ck_assert_int_lt(graph_count, MOST_KEPT);
+    options.size = sizeof options;
+    SUCCEEDS(tkc_compile(api_context, source, &options, &graphs[graph_count]));
+    return graphs[graph_count++];
+}
+
+tkc_graph *api_compile(const char *source) { return api_compile_with(source, (tkc_compile_options){0}); }
+
+void *api_upload(const void *host, size_t bytes) {
+    ck_assert_int_lt(memory_count, MOST_KEPT);
+    SUCCEEDS(tkc_memory_allocate(api_context, bytes, &memories[memory_count]));
+    SUCCEEDS(tkc_copy_to_device(api_context, memories[memory_count], host, bytes));
+    return memories[memory_count++];
+}
+
+float *api_counting(int count) {
+    float *host = calloc((size_t)count, sizeof *host);
+    for (int i = 0; host && i < count; i++) host[i] = (float)i;
+    float *device = api_upload(host, (size_t)count * sizeof *host);
+    free(host);
+    return device;
+}
+
+void api_expect_floats(const float *device, const float *expected, int count) {
+    float host[count];
+    SUCCEEDS(tkc_copy_to_host(api_context, host, device, sizeof host));
+    for (int i = 0; i < count; i++)
+        if (host[i] != expected[i]) ck_abort_msg("element %d is %g, not %g", i, host[i], expected[i]);
+}
