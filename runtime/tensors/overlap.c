@@ -1,11 +1,11 @@
 /* Whether strided views share memory.
  *
  * Both questions come down to one: can a sum of steps, each taken a bounded number of times, land in a given range?
- * The search takes the largest step first, and prunes by what the smaller ones can add and by their common divisor.
+ * The search takes the largest step first, and prunes by what the smaller ones can add and by common divisors.
  * Views cut from one dense tensor leave it a choice or two at each step. */
 #include "runtime/tensors/overlap.h"
 
-enum { SEARCH_BUDGET = 1 << 18 };
+enum { SEARCH_BUDGET = 1 << 16 };
 
 /* Adds 0, step, 2 * step and so on up to limit * step. */
 typedef struct {
@@ -53,14 +53,24 @@ static Sum merge_terms(Sum sum) {
 
 typedef struct {
     Sum sum;
-    int64_t most[2 * MAX_RANK + 1], divisor[2 * MAX_RANK + 1]; /* Of the terms from this one on. */
+    int64_t most[2 * MAX_RANK + 1]; /* What the terms from this one on can add. */
     int budget;
 } Search;
+
+/* However many terms lead, they add up to a multiple of their common divisor, which the rest must bring into range. */
+static bool divisors_allow(const Search *search, int first, int64_t low, int64_t high) {
+    int64_t divisor = 0;
+    for (int last = first; last < search->sum.count; last++) {
+        divisor = common_divisor(divisor, search->sum.terms[last].step);
+        if (round_up(low - search->most[last + 1], divisor) > high) return false;
+    }
+    return true;
+}
 
 static Overlap search_from(Search *search, int first, int64_t low, int64_t high) {
     if (first == search->sum.count) return low <= 0 && high >= 0 ? OVERLAP_SOME : OVERLAP_NONE;
     if (--search->budget < 0) return OVERLAP_UNKNOWN;
-    if (round_up(low, search->divisor[first]) > high) return OVERLAP_NONE;
+    if (!divisors_allow(search, first, low, high)) return OVERLAP_NONE;
     Term term = search->sum.terms[first];
     int64_t fewest = larger(ceiling_divide(low - search->most[first + 1], term.step), 0);
     for (int64_t times = smaller(floor_divide(high, term.step), term.limit); times >= fewest; times--) {
@@ -74,11 +84,8 @@ static Overlap search_from(Search *search, int first, int64_t low, int64_t high)
 static Overlap lands_within(const Sum *sum, int64_t low, int64_t high) {
     if (high < 0) return OVERLAP_NONE;
     Search search = {.sum = merge_terms(*sum), .budget = SEARCH_BUDGET};
-    for (int i = search.sum.count - 1; i >= 0; i--) {
-        Term term = search.sum.terms[i];
-        search.most[i] = search.most[i + 1] + term.step * term.limit;
-        search.divisor[i] = common_divisor(search.divisor[i + 1], term.step);
-    }
+    for (int i = search.sum.count - 1; i >= 0; i--)
+        search.most[i] = search.most[i + 1] + search.sum.terms[i].step * search.sum.terms[i].limit;
     return search_from(&search, 0, low, high);
 }
 

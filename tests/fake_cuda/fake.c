@@ -40,8 +40,10 @@ static void rule(bool is_kept, const char *function, const char *text) {
 
 #define RULE(condition) rule(condition, __func__, #condition)
 
+static bool must_fail(void) { return fake_cuda.calls_until_failure > 0 ? --fake_cuda.calls_until_failure == 0 : false; }
+
 #define MAY_FAIL() \
-    if (fake_cuda.calls_until_failure && --fake_cuda.calls_until_failure == 0) return CUDA_ERROR_UNKNOWN
+    if (must_fail()) return CUDA_ERROR_UNKNOWN
 
 #define IN_CONTEXT()            \
     RULE(fake_cuda.pushed > 0); \
