@@ -9,7 +9,6 @@ include(cmake/Dependencies.cmake)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
 # Each folder of the library is one OBJECT library.
-file(GLOB present CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder ir frontend passes codegen explain runtime)
     add_subdirectory(${folder})
     list(APPEND parts tkc_${folder})
@@ -31,9 +30,7 @@ block()
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     add_subdirectory(tools)
 endblock()
-if(EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
-    add_subdirectory(examples)
-endif()
+add_subdirectory(examples)
 
 enable_testing()
 add_subdirectory(tests)
