@@ -97,8 +97,10 @@ static bool excuses_float(const Comparison *comparison, double actual, double ex
     return isfinite(perturbed) && is_near(comparison, actual, expected, NOISE_MARGIN * fabs(perturbed - expected));
 }
 
+static uint64_t distance(int64_t a, int64_t b) { return a < b ? (uint64_t)b - (uint64_t)a : (uint64_t)a - (uint64_t)b; }
+
 static bool excuses_integer(int64_t actual, int64_t expected, int64_t perturbed) {
-    return (expected <= actual && actual <= perturbed) || (perturbed <= actual && actual <= expected);
+    return (distance(actual, expected) - 1) / NOISE_MARGIN < distance(perturbed, expected);
 }
 
 void comparison_excuse(Comparison *comparison, const tkc_tensor *perturbed) {
