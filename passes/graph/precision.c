@@ -33,8 +33,17 @@ static NodeId cheaper_exp(Graph *graph, Node node) {
     return graph_unary(graph, OP_FAST_EXP2, graph_binary(graph, OP_MULTIPLY, node.operands[0], factor));
 }
 
+/* x / broadcast(y) => x * broadcast(1 / y), which divides once for a whole row. Unlike fast_reciprocal, fast_divide
+ * keeps the subnormal reciprocal of a huge y. */
+static NodeId divide_before_broadcast(Graph *graph, Node node) {
+    NodeId divisor = graph_node(graph, node.operands[1])->operands[0];
+    NodeId inverse = graph_binary(graph, OP_FAST_DIVIDE, constant_like(graph, *graph_node(graph, divisor), 1), divisor);
+    return graph_binary(graph, OP_MULTIPLY, node.operands[0], graph_broadcast(graph, inverse, node.shape));
+}
+
 /* x / c => x * (1 / c) where 1 / c is a normal number, and 1 / x => reciprocal(x) */
 static NodeId cheaper_division(Graph *graph, Node node) {
+    if (graph_node(graph, node.operands[1])->kind == NODE_BROADCAST) return divide_before_broadcast(graph, node);
     double value;
     if (is_fixed_number(graph, node.operands[1], &value) && isnormal((float)(1 / value)))
         return graph_binary(graph, OP_MULTIPLY, node.operands[0], constant_like(graph, node, 1 / value));
