@@ -1,13 +1,14 @@
-/* The cost model: a launch, and then the longer of moving the bytes and issuing the instructions. */
+/* The cost model: a launch, and then the longest of moving the bytes, issuing the instructions, and waiting for memory
+ * in each turn of a loop. */
 #include <math.h>
 
 #include "ir/group/traffic.h"
 #include "passes/tile/tile.h"
 
 #define LAUNCH_SECONDS 2e-6
+#define LATENCY_SECONDS 0.5e-6
 
 enum {
-    SATURATING_THREADS = 512, /* On each multiprocessor, to keep memory busy. */
     MULTIPROCESSOR_BURST = 3, /* One multiprocessor alone can draw this many times its share of the bandwidth. */
     SCATTERED_PENALTY = 4,
 };
@@ -46,8 +47,8 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     double blocks = (double)schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID);
     double threads = blocks * schedule_threads(schedule);
     double busy = blocks / target->multiprocessors;
-    double memory_share = fmin(MULTIPROCESSOR_BURST * busy, threads / target->multiprocessors / SATURATING_THREADS);
-    double moving = bytes / (target->bytes_per_second * fmin(1, memory_share));
+    double moving = bytes / (target->bytes_per_second * fmin(1, MULTIPROCESSOR_BURST * busy));
     double issuing = threads * instructions / (target->instructions_per_second * fmin(1, busy));
-    return LAUNCH_SECONDS + fmax(moving, issuing);
+    double waiting = LATENCY_SECONDS * (double)schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_LOOP);
+    return LAUNCH_SECONDS + fmax(fmax(moving, issuing), waiting);
 }
