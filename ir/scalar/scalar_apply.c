@@ -47,7 +47,7 @@ static double apply_to_floats(Op op, Type type, double a, double b, double c) {
     case OP_FLOOR_DIVIDE: return float_floor_divide(type, a, b);
     case OP_MODULO: return float_modulo(a, b);
     case OP_REMAINDER: return fmod(a, b);
-    case OP_POW: return pow(a, b);
+    case OP_POW: return a == 1 || b == 0 ? 1 : pow(a, b); /* glibc makes an exception of a signalling NaN. */
     case OP_FMA: return type == TKC_F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
     case OP_LESS: return a < b;
     case OP_LESS_EQUAL: return a <= b;

@@ -162,6 +162,13 @@ START_TEST(moves_keep_the_bits_of_a_nan) {
 }
 END_TEST
 
+START_TEST(a_signalling_nan_is_like_any_other) {
+    Scalar nan = 0x7ff0000000000001, one = scalar_from_double(TKC_F64, 1);
+    ck_assert_uint_eq(scalar_apply(OP_POW, TKC_F64, TKC_F64, (Scalar[]){nan, 0}), one);
+    ck_assert_uint_eq(scalar_apply(OP_POW, TKC_F64, TKC_F64, (Scalar[]){one, nan}), one);
+}
+END_TEST
+
 START_TEST(reductions_start_from_their_identity) {
     ck_assert_uint_eq(reducer_identity(REDUCE_SUM, TKC_F32), 0);
     ck_assert_uint_eq(reducer_identity(REDUCE_PRODUCT, TKC_F32), 0x3f800000);
@@ -213,6 +220,7 @@ Suite *scalar_suite(void) {
     tcase_add_loop_test(tests, float_operations, 0, COUNT_OF(float_cases));
     tcase_add_loop_test(tests, integer_operations, 0, COUNT_OF(integer_cases));
     tcase_add_test(tests, moves_keep_the_bits_of_a_nan);
+    tcase_add_test(tests, a_signalling_nan_is_like_any_other);
     tcase_add_test(tests, reductions_start_from_their_identity);
     tcase_add_test(tests, values_print_as_in_python);
     Suite *suite = suite_create("scalar");
