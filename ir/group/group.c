@@ -46,22 +46,11 @@ Term term_translate(IndexPool *pool, Term term, const TermId *terms, const Index
     return term;
 }
 
-static bool *find_live_terms(const Group *group, const bool *dropped) {
-    bool *live = NEW(group->pool->arena, bool, group->terms.count);
-    for (TermId id = group->terms.count - 1; id >= 0; id--) {
-        const Term *term = group_term(group, id);
-        if (term->kind == TERM_STORE) live[id] = !(dropped && dropped[id]);
-        for (int i = 0; live[id] && i < term->operand_count; i++) live[term->operands[i]] = true;
-    }
-    return live;
-}
-
-Group *group_rewrite(const Group *group, const Domain *domain, const Index *axes, const bool *dropped) {
-    const bool *live = find_live_terms(group, dropped);
+Group *group_rewrite(const Group *group, const Domain *domain, const Index *axes) {
     Group *copy = group_create(group->pool, domain);
     TermId *terms = NEW(group->pool->arena, TermId, group->terms.count);
     for (TermId id = 0; id < group->terms.count; id++)
-        if (live[id]) terms[id] = group_add(copy, term_translate(group->pool, *group_term(group, id), terms, axes));
+        terms[id] = group_add(copy, term_translate(group->pool, *group_term(group, id), terms, axes));
     return copy;
 }
 

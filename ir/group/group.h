@@ -72,9 +72,8 @@ TermId group_add(Group *group, Term term);
 /* A term of another group, with that group's terms and axes replaced by `terms` and `axes`. */
 Term term_translate(IndexPool *pool, Term term, const TermId *terms, const Index *axes);
 
-/* A copy over another domain, with each axis a replaced by axes[a], and without the terms that no store needs.
- * If `dropped` is not NULL, the stores that it marks are left out too. */
-Group *group_rewrite(const Group *group, const Domain *domain, const Index *axes, const bool *dropped);
+/* A copy over another domain, with each axis a replaced by axes[a]. */
+Group *group_rewrite(const Group *group, const Domain *domain, const Index *axes);
 
 /* Each axis as an index. */
 void domain_variables(IndexPool *pool, const Domain *domain, Index *axes);

@@ -25,9 +25,12 @@ Group *refine_axes(Group *group);
 /* The group with one axis split in two, of which the second has extent `inner`. It needs room for one more axis. */
 Group *split_axis(const Group *group, int axis, int64_t inner);
 
-/* One group that does the work of both and still has all their stores, or NULL and the reason. The second may read what
- * the first writes. */
-Group *join_groups(const Group *first, const Group *second, const char **reason);
+/* Says whether nothing but the two groups being joined needs a buffer. */
+typedef bool IsPrivate(void *state, int buffer);
+
+/* One group that does the work of both, without the stores to private buffers, or else NULL and the reason. The second
+ * may read what the first writes. */
+Group *join_groups(const Group *first, const Group *second, IsPrivate *is_private, void *state, const char **reason);
 
 /* Merges the plan's groups wherever that saves time, and records why the other neighbours stay apart. */
 void merge_groups(Plan *plan, const int *destinations);

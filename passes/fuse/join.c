@@ -55,7 +55,7 @@ static Map map_accesses(const Group *group, TermKind kind) {
     return accesses;
 }
 
-/* The term in `accesses` that touches what this term loads, or NONE. */
+/* What a map by buffer has for the buffer that this term loads, or NONE. */
 static TermId find_counterpart(const Map *accesses, const Term *term) {
     return term->kind == TERM_LOAD ? map_find(accesses, &term->buffer, sizeof term->buffer) : NONE;
 }
@@ -88,20 +88,39 @@ static Pairing pair_axes(const Group *first, const Group *second) {
     return pairing;
 }
 
-/* Adds a group's terms, with each load of what `joined` stores replaced by the stored value. */
-static bool append(Group *joined, const Group *group, const Index *axes) {
-    Map stores = map_accesses(joined, TERM_STORE);
-    TermId *terms = NEW(joined->pool->arena, TermId, group->terms.count);
+typedef struct {
+    Group *joined;
+    IsPrivate *is_private;
+    void *state;
+    ARRAY(Term) stores; /* Those so far, private ones included. */
+    Map store_numbers;  /* By buffer. */
+} Joiner;
+
+static void add_store(Joiner *joiner, Term store) {
+    *map_slot(&joiner->store_numbers, &store.buffer, sizeof store.buffer) =
+        PUSH(joiner->store_numbers.arena, &joiner->stores, store);
+    if (!joiner->is_private(joiner->state, store.buffer)) group_add(joiner->joined, store);
+}
+
+/* Adds a group's terms, with each load of what the other stores replaced by the stored value. */
+static bool append(Joiner *joiner, const Group *group, const Index *axes) {
+    TermId *terms = NEW(group->pool->arena, TermId, group->terms.count);
     for (TermId id = 0; id < group->terms.count; id++) {
-        Term term = term_translate(joined->pool, *group_term(group, id), terms, axes);
-        TermId store = find_counterpart(&stores, &term);
-        if (store != NONE && !index_equal(group_term(joined, store)->index, term.index)) return false;
-        terms[id] = store == NONE ? group_add(joined, term) : group_term(joined, store)->operands[0];
+        Term term = term_translate(group->pool, *group_term(group, id), terms, axes);
+        int store = find_counterpart(&joiner->store_numbers, &term);
+        if (term.kind == TERM_STORE)
+            add_store(joiner, term);
+        else if (store == NONE)
+            terms[id] = group_add(joiner->joined, term);
+        else if (index_equal(joiner->stores.items[store].index, term.index))
+            terms[id] = joiner->stores.items[store].operands[0];
+        else
+            return false;
     }
     return true;
 }
 
-Group *join_groups(const Group *first, const Group *second, const char **reason) {
+Group *join_groups(const Group *first, const Group *second, IsPrivate *is_private, void *state, const char **reason) {
     Pairing pairing = pair_axes(first, second);
     int host = unpaired(&pairing, 1) != 0;
     int guest = 1 - host;
@@ -114,7 +133,8 @@ Group *join_groups(const Group *first, const Group *second, const char **reason)
     domain_variables(first->pool, &joined->domain, axes[host]);
     for (int axis = 0; axis < pairing.groups[guest]->domain.count; axis++)
         axes[guest][axis] = axes[host][pairing.partners[guest][axis]];
-    if (append(joined, pairing.groups[0], axes[0]) && append(joined, pairing.groups[1], axes[1])) return joined;
+    Joiner joiner = {joined, is_private, state, .store_numbers = {first->pool->arena}};
+    if (append(&joiner, pairing.groups[0], axes[0]) && append(&joiner, pairing.groups[1], axes[1])) return joined;
     *reason = "the second reads elements that other threads of the first write";
     return NULL;
 }

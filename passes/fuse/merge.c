@@ -9,6 +9,7 @@
 enum {
     SIBLING_WINDOW = 4, /* How many of a buffer's next readers each is offered to, which keeps the offers linear. */
     MAX_REDUCTIONS = 32,
+    LARGE_GROUP = 48,
 };
 
 typedef ARRAY(int) Numbers;
@@ -19,6 +20,7 @@ typedef struct {
     int leader; /* The member that it was merged into, or itself. */
     int depth;  /* Greater than that of every member that it reads from. */
     int visit;
+    int round; /* In which it last grew. */
     double seconds;
 } Member;
 
@@ -37,7 +39,7 @@ typedef struct {
     bool *is_destination;
     ARRAY(Offer) offers;
     Numbers pending;
-    int visit;
+    int visit, round;
 } Merger;
 
 static int leader_of(Merger *merger, int stage) {
@@ -88,23 +90,18 @@ static void deepen_readers(Merger *merger, int start) {
 
 /* ---- One merge ---- */
 
-static bool is_private(Merger *merger, int buffer, int first, int second) {
-    FOR_EACH (const int, stage, merger->readers[buffer]) {
-        int reader = leader_of(merger, *stage);
-        if (reader != first && reader != second) return false;
-    }
-    return !merger->is_destination[buffer];
-}
+typedef struct {
+    Merger *merger;
+    int first, second;
+} Pair;
 
-static Group *drop_private_stores(Merger *merger, const Group *group, int first, int second) {
-    bool *dropped = NEW(merger->plan->arena, bool, group->terms.count);
-    for (TermId id = 0; id < group->terms.count; id++) {
-        const Term *term = group_term(group, id);
-        dropped[id] = term->kind == TERM_STORE && is_private(merger, term->buffer, first, second);
+static bool is_private(void *state, int buffer) {
+    const Pair *pair = state;
+    FOR_EACH (const int, stage, pair->merger->readers[buffer]) {
+        int reader = leader_of(pair->merger, *stage);
+        if (reader != pair->first && reader != pair->second) return false;
     }
-    Index axes[MAX_AXES];
-    domain_variables(group->pool, &group->domain, axes);
-    return group_rewrite(group, &group->domain, axes, dropped);
+    return !pair->merger->is_destination[buffer];
 }
 
 static int count_reductions(const Group *group) {
@@ -122,9 +119,8 @@ static const char *try_merge(Merger *merger, int first, int second) {
         return "one kernel would be too long to compile quickly";
     if (has_detour(merger, first, second)) return "another kernel must run between them";
     const char *reason = NULL;
-    Group *joined = join_groups(a->group, b->group, &reason);
+    Group *joined = join_groups(a->group, b->group, is_private, &(Pair){merger, first, second}, &reason);
     if (!joined) return reason;
-    joined = drop_private_stores(merger, joined, first, second);
     Schedule schedule;
     reason = choose_schedule(merger->plan, joined, &schedule);
     if (reason) return reason;
@@ -133,14 +129,20 @@ static const char *try_merge(Merger *merger, int first, int second) {
     a->leader = second;
     b->group = joined;
     b->seconds = seconds;
+    b->round = merger->round;
     deepen_readers(merger, second);
     return NULL;
+}
+
+/* A merge copies both groups. So a large one grows only once a round, and meets others of its own size. */
+static bool is_resting(const Merger *merger, int member) {
+    return merger->members[member].round == merger->round && merger->members[member].group->terms.count > LARGE_GROUP;
 }
 
 static bool take_offer(Merger *merger, Offer *offer) {
     int first = leader_of(merger, offer->first);
     int second = leader_of(merger, offer->second);
-    if (first == second) return false;
+    if (first == second || is_resting(merger, first) || is_resting(merger, second)) return false;
     bool is_reversed = merger->members[first].depth > merger->members[second].depth;
     offer->first = is_reversed ? second : first;
     offer->second = is_reversed ? first : second;
@@ -159,7 +161,7 @@ static void enrol_stage(Merger *merger, int stage) {
     Schedule schedule;
     bool runs = !choose_schedule(merger->plan, group, &schedule);
     merger->members[stage] =
-        (Member){group, stage, stage, 0, runs ? estimate_seconds(merger->plan, group, &schedule) : 0};
+        (Member){group, stage, stage, .seconds = runs ? estimate_seconds(merger->plan, group, &schedule) : 0};
     FOR_EACH (const Term, term, group->terms) {
         if (term->kind == TERM_STORE) merger->writers[term->buffer] = stage;
         if (term->kind != TERM_LOAD) continue;
@@ -228,6 +230,7 @@ void merge_groups(Plan *plan, const int *destinations) {
     if (merger.offers.count) qsort(merger.offers.items, (size_t)merger.offers.count, sizeof(Offer), compare_offers);
     for (bool changed = true; changed;) {
         changed = false;
+        merger.round++;
         FOR_EACH (Offer, offer, merger.offers) changed |= take_offer(&merger, offer);
     }
     record_refusals(&merger);

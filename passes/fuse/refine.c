@@ -14,7 +14,7 @@ Group *split_axis(const Group *group, int axis, int64_t inner) {
     domain_variables(group->pool, &domain, axes);
     axes[axis] = index_add(group->pool, axes[axis + 1], inner, axes[axis]);
     for (int later = axis + 1; later < group->domain.count; later++) axes[later] = axes[later + 1];
-    return group_rewrite(group, &domain, axes, NULL);
+    return group_rewrite(group, &domain, axes);
 }
 
 typedef struct {
