@@ -78,20 +78,21 @@ START_TEST(converts_scalars_and_takes_defaults) {
 }
 
 START_TEST(takes_the_most_parameters) {
-    enum { COUNT = 1023 };
+    enum { COUNT = 1023, WIDTH = 128 };
     static char source[32 * COUNT];
     static tkc_tensor inputs[COUNT];
-    float *x = api_counting(COUNT + 1);
+    float *x = api_counting(4 * COUNT + WIDTH);
+    float *y = api_counting(WIDTH);
     char *end = stpcpy(source, "graph f(");
     for (int i = 0; i < COUNT; i++) {
-        end += sprintf(end, "x%d: f32[1], ", i);
-        inputs[i] = TENSOR(x + i, 1);
+        end += sprintf(end, "x%d: f32[N], ", i);
+        inputs[i] = TENSOR(x + (ptrdiff_t)4 * i, WIDTH);
     }
     end = stpcpy(end, ") -> (y) { return x0");
     for (int i = 1; i < COUNT; i++) end += sprintf(end, " + x%d", i);
     stpcpy(end, " }");
-    SUCCEEDS(tkc_run(api_compile(source), inputs, COUNT, LIST(TENSOR(x + COUNT, 1)), NULL));
-    EXPECT_FLOATS(x + COUNT, 1022.0F * 1023 / 2);
+    SUCCEEDS(tkc_run(api_compile(source), inputs, COUNT, LIST(TENSOR(y, WIDTH)), NULL));
+    EXPECT_FLOATS(y, 2044 * COUNT, 2045 * COUNT, 2046 * COUNT);
 }
 
 /* ---- In place ---- */
