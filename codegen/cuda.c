@@ -119,23 +119,47 @@ static void write_line(Writer *writer, const char *line) {
 
 #define WRITE(writer, ...) write_line(writer, arena_format((writer)->arena, __VA_ARGS__))
 
+static const char *value_name(const Writer *writer, const Instruction *it) {
+    return make_name(writer, "v", (int)(it - writer->kernel->instructions.items), it->origin.name);
+}
+
 static const char *define(Writer *writer, const Instruction *it, const char *expression) {
-    const char *name = make_name(writer, "v", (int)(it - writer->kernel->instructions.items), it->origin.name);
+    const char *name = value_name(writer, it);
     WRITE(writer, "%s %s = %s;", cuda_type(it->type, it->lanes), name, expression);
     return name;
 }
 
-static void write_guarded(Writer *writer, const Instruction *access, const char *target, const char *source) {
-    if (is_unguarded(writer->kernel, access))
-        WRITE(writer, "%s = %s;", target, source);
-    else
-        WRITE(writer, "if (%s) %s = %s;", operand(writer, access, ACCESS_GUARD), target, source);
+static bool continues_run(const Writer *writer, const Instruction *access, int step) {
+    const Instruction *other = access + step;
+    const Instruction *first = writer->kernel->instructions.items;
+    return other >= first && other < first + writer->kernel->instructions.count && other->kind == access->kind &&
+           other->operands[ACCESS_GUARD] == access->operands[ACCESS_GUARD];
 }
 
-static const char *write_load(Writer *writer, const Instruction *load) {
-    if (is_unguarded(writer->kernel, load)) return define(writer, load, spell_place(writer, load));
-    const char *name = define(writer, load, "{}");
-    write_guarded(writer, load, name, spell_place(writer, load));
+static void write_transfer(Writer *writer, const Instruction *access) {
+    if (access->kind == DO_LOAD)
+        WRITE(writer, "%s = %s;", value_name(writer, access), spell_place(writer, access));
+    else
+        WRITE(writer, "%s = %s;", spell_place(writer, access), operand(writer, access, ACCESS_VALUE));
+}
+
+/* A run of accesses under one guard is one `if`, written at the run's end. NVRTC's time grows steeply with branches. */
+static const char *write_access(Writer *writer, const Instruction *access) {
+    bool loads = access->kind == DO_LOAD;
+    if (is_unguarded(writer->kernel, access)) {
+        if (loads) return define(writer, access, spell_place(writer, access));
+        write_transfer(writer, access);
+        return NULL;
+    }
+    const char *name = loads ? define(writer, access, "{}") : NULL;
+    if (continues_run(writer, access, 1)) return name;
+    const Instruction *first = access;
+    while (continues_run(writer, first, -1)) first--;
+    WRITE(writer, "if (%s) {", operand(writer, access, ACCESS_GUARD));
+    writer->depth++;
+    for (; first <= access; first++) write_transfer(writer, first);
+    writer->depth--;
+    write_line(writer, "}");
     return name;
 }
 
@@ -164,7 +188,8 @@ static const char *write_instruction(Writer *writer, const Instruction *it) {
     case DO_BLOCK: return "blockIdx.x";
     case DO_EXTRACT: return spell_extract(writer, it);
     case DO_APPLY: return define(writer, it, spell_application(writer, it));
-    case DO_LOAD: return write_load(writer, it);
+    case DO_LOAD:
+    case DO_STORE: return write_access(writer, it);
     case DO_VECTOR: return define(writer, it, spell_vector(writer, it));
     case DO_PIN: return define(writer, it, spell_pin(writer, it));
     case DO_PACK:
@@ -178,7 +203,6 @@ static const char *write_instruction(Writer *writer, const Instruction *it) {
     case DO_VARIABLE:
     case DO_READ: return define(writer, it, operand(writer, it, 0));
     case DO_LOOP: return write_loop(writer, it);
-    case DO_STORE: write_guarded(writer, it, spell_place(writer, it), operand(writer, it, ACCESS_VALUE)); break;
     case DO_WRITE: WRITE(writer, "%s = %s;", operand(writer, it, 0), operand(writer, it, 1)); break;
     case DO_BARRIER: write_line(writer, "__syncthreads();"); break;
     case DO_IF: WRITE(writer, "if (%s) {", operand(writer, it, 0)); break;

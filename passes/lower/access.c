@@ -10,8 +10,8 @@ static int compare_numbers(int64_t a, int64_t b) { return (a > b) - (a < b); }
 static int compare_elements(const void *left, const void *right) {
     const Element *a = left;
     const Element *b = right;
-    if (a->memory != b->memory) return compare_numbers(a->memory, b->memory);
     if (a->guard != b->guard) return compare_numbers(a->guard, b->guard);
+    if (a->memory != b->memory) return compare_numbers(a->memory, b->memory);
     if (a->index.sum != b->index.sum) return compare_numbers(a->index.sum->number, b->index.sum->number);
     if (a->index.offset != b->index.offset) return compare_numbers(a->index.offset, b->index.offset);
     return compare_numbers(a->origin.span.offset, b->origin.span.offset);
@@ -27,6 +27,7 @@ typedef struct {
     const Element *first, *end;
     Type type;
     int lanes;
+    ValueId index, value;
 } Run;
 
 static Run longest_run(const Lowering *lowering, const Element *first, const Element *end) {
@@ -34,28 +35,28 @@ static Run longest_run(const Lowering *lowering, const Element *first, const Ele
     const Memory *memory = &lowering->builder->kernel->memories.items[first->memory];
     const Layout *layout =
         memory->space == SPACE_GLOBAL ? &lowering->plan->buffers.items[memory->buffer].layout : &aligned;
-    Run run = {first, first + 1, memory->type, 1};
+    Run run = {first, first + 1, memory->type, .lanes = 1};
     const Element *next = first;
     for (int lanes = 1; lanes * type_size(run.type) <= VECTOR_BYTES && next < end && is_at(next, first, lanes - 1);
          lanes++) {
         while (next < end && is_at(next, first, lanes - 1)) next++;
         if (is_power_of_two(lanes) && is_aligned(layout, run.type, first->index, lanes))
-            run = (Run){first, next, run.type, lanes};
+            run = (Run){first, next, run.type, .lanes = lanes};
     }
     return run;
 }
 
-static ValueId emit_access(Lowering *lowering, InstructionKind kind, Run run, ValueId stored) {
-    lowering->builder->origin.name = NULL; /* The name is the value's, and would mislead on its address. */
-    ValueId operands[] = {emit_index(lowering, (Index){run.first->index.sum, 0}), run.first->guard, stored};
-    lowering->builder->origin = run.first->origin;
-    return emit(lowering->builder, (Instruction){kind, run.type, run.lanes, ACCESS_VALUE + (kind == DO_STORE), operands,
-                                                 run.first->index.offset, .memory = run.first->memory});
+static ValueId emit_access(Builder *builder, InstructionKind kind, Run run) {
+    builder->origin = run.first->origin;
+    ValueId operands[] = {run.index, run.first->guard, run.value};
+    return emit(builder, (Instruction){kind, run.type, run.lanes, ACCESS_VALUE + (kind == DO_STORE), operands,
+                                       run.first->index.offset, .memory = run.first->memory});
 }
 
-static void load_run(Lowering *lowering, Run run) {
+static void deal_lanes(Lowering *lowering, Run run) {
     Builder *builder = lowering->builder;
-    ValueId loaded = emit_access(lowering, DO_LOAD, run, NONE);
+    builder->origin = run.first->origin;
+    ValueId loaded = run.value;
     if (lowering->schedule->wait == WAIT_PACKED && loaded < lowering->sweep_start && run.lanes > 1)
         loaded = emit_like(builder, DO_PIN, loaded, lowering->sweep_start);
     for (const Element *element = run.first; element < run.end; element++) {
@@ -104,18 +105,22 @@ static ValueId gather_vector(Builder *builder, Run run) {
                       : emit(builder, (Instruction){DO_VECTOR, run.type, run.lanes, count, .operands = parts});
 }
 
+/* The accesses come one after another, in order of their guards, so that a back end can test each guard once. */
 void emit_accesses(Lowering *lowering, InstructionKind load_or_store, Elements *elements) {
     if (elements->count == 0) return;
     Builder *builder = lowering->builder;
+    bool loads = load_or_store == DO_LOAD;
     qsort(elements->items, (size_t)elements->count, sizeof(Element), compare_elements);
+    ARRAY(Run) runs = {0};
     const Element *end = elements->items + elements->count;
     for (const Element *element = elements->items; element < end;) {
         Run run = longest_run(lowering, element, end);
-        builder->origin = element->origin;
-        if (load_or_store == DO_LOAD)
-            load_run(lowering, run);
-        else if (!is_constant(builder, element->guard, false))
-            emit_access(lowering, DO_STORE, run, gather_vector(builder, run));
+        builder->origin = (Origin){element->origin.span, NULL};
+        run.index = emit_index(lowering, (Index){element->index.sum, 0});
+        if (!loads) run.value = gather_vector(builder, run);
+        if (loads || !is_constant(builder, element->guard, false)) PUSH(builder->arena, &runs, run);
         element = run.end;
     }
+    FOR_EACH (Run, run, runs) run->value = emit_access(builder, load_or_store, *run);
+    for (int i = 0; loads && i < runs.count; i++) deal_lanes(lowering, runs.items[i]);
 }
