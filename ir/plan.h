@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     tkc_math math;
     bool no_fuse;
+    bool is_static;       /* Sizes are constants in the kernels, rather than arguments. */
     const char *schedule; /* Replaces the tiler's choices, unless it is NULL. */
 } PlanOptions;
 

@@ -55,8 +55,10 @@ static Status compile(Compiling *compiling, tkc_context *context, const char *so
     if ((unsigned)math > TKC_MATH_FAST) return BAD_ARGUMENT(diagnostic, "unknown math mode %d", (int)math);
     compiling->graph = malloc(sizeof *compiling->graph);
     if (!compiling->graph) return OUT_OF_MEMORY(diagnostic);
-    *compiling->graph =
-        (tkc_graph){.context = context, .options = {.math = math, .no_fuse = compiling->options.no_fuse}};
+    *compiling->graph = (tkc_graph){
+        .context = context,
+        .options = {.math = math, .no_fuse = compiling->options.no_fuse, .is_static = compiling->options.is_static},
+        .backend = compiling->options.backend};
     cache_open(&compiling->graph->cache);
     TRY(arena_guard(&compiling->graph->arena, diagnostic, load_graph, compiling));
     *graph = compiling->graph;

@@ -14,6 +14,7 @@ struct tkc_graph {
     const Signature *signature;
     tkc_parameter *parameters;
     PlanOptions options;
+    tkc_backend backend;
     PlanCache cache;
 };
 

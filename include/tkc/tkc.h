@@ -120,6 +120,12 @@ typedef enum tkc_math {
     TKC_MATH_FAST = 2     /* Everywhere. */
 } tkc_math;
 
+typedef enum tkc_backend {
+    TKC_BACKEND_DEFAULT = 0, /* LLVM where it is built in and can be used, and otherwise NVRTC. */
+    TKC_BACKEND_LLVM = 1,
+    TKC_BACKEND_NVRTC = 2
+} tkc_backend;
+
 typedef struct tkc_compile_options {
     size_t size;
     const char *file_name;      /* For messages. */
@@ -127,7 +133,9 @@ typedef struct tkc_compile_options {
     const char *graph;          /* Which graph, when the source has several. */
     const char *const *defines; /* "NAME=VALUE" for a constant or a size, then NULL. */
     tkc_math math;
-    bool no_fuse; /* One kernel for each operation. */
+    bool no_fuse;   /* One kernel for each operation. */
+    bool is_static; /* Bake every size into the kernels, so that each new shape is compiled afresh. */
+    tkc_backend backend;
 } tkc_compile_options;
 
 /* Parses the source and reads the graph's signature. Kernels are made when a layout is first run, so an error that

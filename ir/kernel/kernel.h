@@ -80,12 +80,19 @@ typedef struct {
     bool is_aliased; /* It is an input or a result of an update in place, so two arrays may be one memory. */
 } Memory;
 
-/* The address of a global array, or the value of one of the graph's scalar parameters. The other field is NONE. */
+/* The address of a global array, or the value of one of the graph's scalar parameters, or, if both of those are NONE,
+ * a number that the plan worked out from the sizes. */
 typedef struct {
     const char *name;
     Type type;
     int memory, parameter;
+    Scalar planned;
 } Argument;
+
+/* Any argument but an address, given the values of the graph's parameters. */
+static inline Scalar argument_scalar(const Argument *argument, const Scalar *parameters) {
+    return argument->parameter == NONE ? argument->planned : parameters[argument->parameter];
+}
 
 typedef struct {
     const char *name; /* A C identifier, unique in the plan. */
@@ -107,6 +114,13 @@ static inline bool is_unguarded(const Kernel *kernel, const Instruction *access)
     const Instruction *guard = kernel_value(kernel, access->operands[ACCESS_GUARD]);
     return guard->kind == DO_CONSTANT && guard->constant;
 }
+
+/* The member of the instruction's union that it has, as a number. A comment has none. */
+int64_t instruction_detail(const Instruction *instruction);
+
+/* Appends bytes that are equal for two kernels only if one's machine code can stand for the other's. They leave out
+ * what a launch supplies: the number of blocks and the values of the arguments. */
+void kernel_identity(Text *bytes, const Kernel *kernel);
 
 int64_t kernel_shared_bytes(const Kernel *kernel);
 void kernel_print(Text *text, const Kernel *kernel);

@@ -38,7 +38,7 @@ static bool is_vector(const Instruction *it, const Instruction **operands) {
 static bool is_argument(const Kernel *kernel, const Instruction *it) {
     if (it->immediate < 0 || it->immediate >= kernel->arguments.count) return false;
     const Argument *argument = &kernel->arguments.items[it->immediate];
-    return argument->parameter != NONE && is_scalar_of(it, argument->type);
+    return argument->memory == NONE && is_scalar_of(it, argument->type);
 }
 
 static bool is_well_typed(const Kernel *kernel, const Instruction *it, const Instruction **operands) {

@@ -26,7 +26,9 @@ enum {
 };
 
 /* The cost is roughly the GPU instructions for one f32 or i32 element.
- * `quotient` and `remainder` truncate as C's /, % and fmod do, and an integer divisor is neither 0 nor -1. */
+ * `quotient` and `remainder` truncate as C's /, % and fmod do, and an integer divisor is neither 0 nor -1.
+ * `multiply_high` is the upper half of the product of its operands' bits, taken as unsigned. `minimum_number` and
+ * `maximum_number` pass over a NaN, as C's fmin and fmax do. */
 /* clang-format off */
 /*    id               text               arity  operands     cost  traits */
 #define OPS(X)                                                                            \
@@ -86,6 +88,9 @@ enum {
     X(ERFC,            "erfc",            1,     ON_FLOATS,   45,   0)                    \
     X(QUOTIENT,        "quotient",        2,     ON_INTEGERS, 20,   INTERNAL | JUMPS)     \
     X(REMAINDER,       "remainder",       2,     ON_NUMBERS,  20,   INTERNAL | JUMPS)     \
+    X(MULTIPLY_HIGH,   "multiply_high",   2,     ON_INTEGERS, 2,    INTERNAL | COMMUTES)  \
+    X(MINIMUM_NUMBER,  "minimum_number",  2,     ON_FLOATS,   1,    INTERNAL | COMMUTES)  \
+    X(MAXIMUM_NUMBER,  "maximum_number",  2,     ON_FLOATS,   1,    INTERNAL | COMMUTES)  \
     X(FAST_DIVIDE,     "fast_divide",     2,     ON_FLOATS,   4,    INTERNAL | APPROXIMATES) \
     X(FAST_RECIPROCAL, "fast_reciprocal", 1,     ON_FLOATS,   2,    INTERNAL | APPROXIMATES) \
     X(FAST_SQRT,       "fast_sqrt",       1,     ON_FLOATS,   2,    INTERNAL | APPROXIMATES) \

@@ -55,6 +55,8 @@ static double apply_to_floats(Op op, Type type, double a, double b, double c) {
     case OP_NOT_EQUAL: return a != b;
     case OP_MINIMUM: return float_minimum(a, b);
     case OP_MAXIMUM: return float_maximum(a, b);
+    case OP_MINIMUM_NUMBER: return isnan(a) ? b : isnan(b) ? a : float_minimum(a, b);
+    case OP_MAXIMUM_NUMBER: return isnan(a) ? b : isnan(b) ? a : float_maximum(a, b);
     case OP_ABS: return fabs(a);
     case OP_COPYSIGN: return copysign(a, b);
     case OP_FLOOR: return floor(a);
@@ -111,6 +113,11 @@ static int64_t integer_power(int64_t base, int64_t exponent) {
     return (int64_t)power;
 }
 
+static int64_t high_product(Type type, int64_t a, int64_t b) {
+    if (type == TKC_I64) return (int64_t)((__uint128_t)(uint64_t)a * (uint64_t)b >> 64);
+    return (int64_t)((uint64_t)(uint32_t)a * (uint32_t)b >> 32);
+}
+
 static bool shifts_all_out(Type type, int64_t count) { return count < 0 || count >= (int64_t)8 * type_size(type); }
 
 static int64_t apply_to_integers(Op op, Type type, int64_t a, int64_t b) {
@@ -119,6 +126,7 @@ static int64_t apply_to_integers(Op op, Type type, int64_t a, int64_t b) {
     case OP_ADD: return (int64_t)((uint64_t)a + (uint64_t)b);
     case OP_SUBTRACT: return (int64_t)((uint64_t)a - (uint64_t)b);
     case OP_MULTIPLY: return (int64_t)((uint64_t)a * (uint64_t)b);
+    case OP_MULTIPLY_HIGH: return high_product(type, a, b);
     case OP_FLOOR_DIVIDE: return integer_quotient(a, b) - integer_went_up(a, b);
     case OP_MODULO: return integer_remainder(a, b) + (integer_went_up(a, b) ? b : 0);
     case OP_QUOTIENT: return integer_quotient(a, b);

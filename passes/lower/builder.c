@@ -19,12 +19,6 @@ static bool is_pure(const Builder *builder, const Instruction *instruction) {
     return !instruction_table[kind].has_effect && kind != DO_VARIABLE && kind != DO_READ;
 }
 
-static int64_t detail_of(const Instruction *instruction) {
-    if (instruction->kind == DO_CONSTANT) return (int64_t)instruction->constant;
-    if (instruction->kind == DO_APPLY) return instruction->op;
-    return instruction->kind == DO_LOAD ? instruction->memory : 0;
-}
-
 ValueId emit(Builder *builder, Instruction instruction) {
     if (instruction.lanes == 0) instruction.lanes = 1;
     if (!is_pure(builder, &instruction)) return append(builder, instruction);
@@ -32,8 +26,12 @@ ValueId emit(Builder *builder, Instruction instruction) {
         int64_t detail, immediate;
         int16_t kind, type;
         int32_t lanes, operands[VECTOR_BYTES];
-    } key = {detail_of(&instruction), instruction.immediate, instruction.kind,
-             instruction.type,        instruction.lanes,     {0}};
+    } key = {instruction_detail(&instruction),
+             instruction.immediate,
+             instruction.kind,
+             instruction.type,
+             instruction.lanes,
+             {0}};
     for (int i = 0; i < instruction.operand_count; i++) key.operands[i] = instruction.operands[i];
     size_t unused = (size_t)(VECTOR_BYTES - instruction.operand_count) * sizeof *key.operands;
     int *id = map_slot(&builder->numbers, &key, sizeof key - unused);

@@ -122,7 +122,8 @@ static int add_global_array(Lowering *lowering, const Term *access) {
         buffer->name,         SPACE_GLOBAL,
         buffer->type,         access->buffer,
         .is_written = stores, .is_aliased = stores ? buffer->overwrites_input : is_overwritten(plan, buffer)};
-    PUSH(plan->arena, &kernel->arguments, (Argument){buffer->name, buffer->type, kernel->memories.count, NONE});
+    PUSH(plan->arena, &kernel->arguments,
+         (Argument){buffer->name, buffer->type, kernel->memories.count, .parameter = NONE});
     return PUSH(plan->arena, &kernel->memories, memory);
 }
 
@@ -142,7 +143,8 @@ static void declare_scalars(Lowering *lowering) {
     for (TermId id = 0; id < lowering->group->terms.count; id++) {
         const Term *term = group_term(lowering->group, id);
         if (term->kind != TERM_ARGUMENT) continue;
-        Argument argument = {plan->graph->parameters.items[term->parameter].name, term->type, NONE, term->parameter};
+        Argument argument = {plan->graph->parameters.items[term->parameter].name, term->type, NONE,
+                             .parameter = term->parameter};
         lowering->terms[id].argument = PUSH(plan->arena, &lowering->builder->kernel->arguments, argument);
     }
 }

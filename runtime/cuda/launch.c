@@ -5,7 +5,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host must order bytes as the GPU does");
 
 static Scalar argument_value(const Launch *launch, const Kernel *kernel, const Argument *argument, char *workspace) {
-    if (argument->memory == NONE) return launch->scalars[argument->parameter];
+    if (argument->memory == NONE) return argument_scalar(argument, launch->scalars);
     return device_address(buffer_address(launch, kernel->memories.items[argument->memory].buffer, workspace));
 }
 

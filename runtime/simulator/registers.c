@@ -76,6 +76,7 @@ static inline uint32_t round_to_bf16(float number) {
     ORDERED_OPERATIONS(X, BOOL, set_word) COMPARISONS(X, F32)                         \
     X(NOT,         BOOL, set_word,  !a)                                               \
     X(SHIFT_RIGHT, U32,  set_word,  b < WORD_BITS ? a >> b : 0)                       \
+    X(MULTIPLY_HIGH, U32, set_word, (U32)((uint64_t)a * b >> WORD_BITS))              \
     X(QUOTIENT,    U32,  set_word,  b ? a / b : 0)                                    \
     X(REMAINDER,   U32,  set_word,  b ? a % b : 0)                                    \
     X(SHIFT_RIGHT, I32,  set_word,  a >> ((U32)b < WORD_BITS ? b : WORD_BITS - 1))    \

@@ -23,7 +23,7 @@ static void fill(Register *result, Type type, Scalar value) {
 }
 
 static Scalar argument_value(const Warp *warp, const Instruction *instruction) {
-    return warp->block->launch->scalars[kernel_of(warp)->arguments.items[instruction->immediate].parameter];
+    return argument_scalar(&kernel_of(warp)->arguments.items[instruction->immediate], warp->block->launch->scalars);
 }
 
 static void number_threads(Register *result, int first) {

@@ -110,7 +110,7 @@ START_TEST(loops_nest_and_keep_outer_values) {
     int y = rig_buffer(BUFFER_RESULT, "y", TKC_I64, 32, 1);
     rig.scalars[2] = 5;
     rig_kernel("k", 1, 32);
-    PUSH(&rig.arena, &rig.plan.kernels.items[0].arguments, (Argument){"n", TKC_I64, NONE, 2});
+    PUSH(&rig.arena, &rig.plan.kernels.items[0].arguments, (Argument){"n", TKC_I64, NONE, .parameter = 2});
     ValueId thread = rig_thread(), wide = rig_cast(TKC_I64, thread), total = rig_unary(DO_VARIABLE, wide, 0);
     ValueId outer = rig_unary(DO_LOOP, rig_add((Instruction){.kind = DO_ARGUMENT, .type = TKC_I64}, 0, NULL), 0);
     ValueId inner = rig_unary(DO_LOOP, rig_cast(TKC_U32, outer), 0);

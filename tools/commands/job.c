@@ -31,7 +31,8 @@ Outcome job_set_schedule(Job *job, const char *schedule) {
                                   .graph = options->graph,
                                   .defines = options->defines.items,
                                   .math = options->math,
-                                  .no_fuse = options->no_fuse};
+                                  .no_fuse = options->no_fuse,
+                                  .is_static = options->is_static};
     tkc_graph_free(job->graph);
     job->graph = NULL;
     REQUIRE(outcome_of(tkc_compile(job->context, job->source, &wanted, &job->graph)));
