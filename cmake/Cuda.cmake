@@ -1,4 +1,4 @@
-# Finds CUDA's headers and NVRTC, and sets TKC_CUDA_INCLUDE_DIR and TKC_CUDA_LIBRARY_DIR.
+# Finds CUDA's headers and NVRTC, and sets TKC_CUDA_INCLUDE_DIR and TKC_CUDA_ROOT.
 #
 # CMake's FindCUDAToolkit wants nvcc and falls back silently between toolkits, so this looks for the files themselves.
 # Nothing is linked: the library opens the driver and NVRTC when it first needs them. scripts/setup runs this file
@@ -26,10 +26,8 @@ function(find_cuda)
     foreach(root IN LISTS roots)
         file(GLOB nvrtc ${root}/lib64/libnvrtc.so.13 ${root}/lib/libnvrtc.so.13 ${root}/lib/*/libnvrtc.so.13)
         if(nvrtc AND EXISTS ${root}/include/cuda.h AND EXISTS ${root}/include/nvrtc.h)
-            list(GET nvrtc 0 nvrtc)
-            cmake_path(GET nvrtc PARENT_PATH folder)
             set(TKC_CUDA_INCLUDE_DIR ${root}/include PARENT_SCOPE)
-            set(TKC_CUDA_LIBRARY_DIR ${folder} PARENT_SCOPE)
+            set(TKC_CUDA_ROOT ${root} PARENT_SCOPE)
             message(STATUS "Found CUDA: ${root}")
             return()
         endif()

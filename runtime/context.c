@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/cuda/compiler.h"
+#include "runtime/compile/compiler.h"
 #include "runtime/private.h"
 #include "runtime/support/error.h"
 #include "runtime/support/options.h"

@@ -4,7 +4,7 @@
 #include "codegen/cuda.h"
 #include "explain/explain.h"
 #include "passes/pipeline.h"
-#include "runtime/cuda/compiler.h"
+#include "runtime/compile/compiler.h"
 #include "runtime/graph.h"
 #include "runtime/private.h"
 #include "runtime/support/error.h"
@@ -63,10 +63,10 @@ static Status show_cuda(Showing *showing) {
 }
 
 static Status show_code(Showing *showing, CodeFormat format) {
-    TRY(show_cuda(showing));
-    const tkc_context *context = showing->graph->context;
-    return compile_cuda(context->compiler, text_string(&showing->text), context->target.arch, format,
-                        &showing->diagnostic, showing->output);
+    TRY(plan_fully(showing));
+    const Plan *plan = &showing->plan;
+    Order order = {showing->graph->backend, plan->kernels.items, plan->kernels.count, plan->target.arch, format};
+    return compile_kernels(showing->graph->context->compiler, &order, &showing->diagnostic, showing->output);
 }
 
 static Status show_ptx(Showing *showing) { return show_code(showing, CODE_PTX); }

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "runtime/cuda/compiler.h"
+#include "runtime/compile/compiler.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/device.h"
 

@@ -23,8 +23,9 @@ static void **place_for(Gpu *gpu, Residents *residents, const void *key, size_t 
 static Status load_module(const Loading *loading, void **handle) {
     const Gpu *gpu = loading->gpu;
     tkc_output *code;
-    TRY(compile_cuda(gpu->compiler, text_string(&loading->source), gpu->device.target.arch, CODE_LOADABLE,
-                     loading->diagnostic, &code));
+    Order order = {TKC_BACKEND_DEFAULT, loading->plan->kernels.items, loading->plan->kernels.count,
+                   gpu->device.target.arch, CODE_LOADABLE};
+    TRY(compile_kernels(gpu->compiler, &order, loading->diagnostic, &code));
     CUmodule module;
     CUresult result = gpu->driver.cuModuleLoadData(&module, code->data);
     tkc_output_free(code);

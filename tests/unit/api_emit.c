@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "runtime/context.h"
-#include "runtime/cuda/compiler.h"
 #include "tests/support/api.h"
 #include "tests/unit/suites.h"
 
@@ -51,14 +50,6 @@ START_TEST(compiles_for_the_architecture_named) {
     tkc_context_options options = {.size = sizeof options, .device = "cpu", .arch = "sm_75"};
     SUCCEEDS(tkc_context_create(&options, &api_context));
     expect_text(emit(api_compile(scale), "ptx"), ".target sm_75");
-}
-
-START_TEST(passes_on_the_compilers_complaint) {
-    Diagnostic diagnostic;
-    tkc_output *code;
-    ck_assert_int_eq(compile_cuda(api_context->compiler, "int x = missing;", 90, CODE_CUBIN, &diagnostic, &code),
-                     TKC_ERROR_INTERNAL);
-    ck_assert(!code && strstr(diagnostic.message, "\"missing\" is undefined"));
 }
 
 START_TEST(dumps_after_a_pass) {
@@ -138,7 +129,6 @@ Suite *api_emit_suite(void) {
     tcase_add_test(tests, emits_every_stage);
     tcase_add_test(tests, refuses_other_stages);
     tcase_add_test(tests, compiles_for_the_architecture_named);
-    tcase_add_test(tests, passes_on_the_compilers_complaint);
     tcase_add_test(tests, dumps_after_a_pass);
     tcase_add_test(tests, sees_updates_without_data);
     tcase_add_test(tests, takes_back_its_own_schedule);

@@ -1,0 +1,134 @@
+/* The compiler's tools: which there are, where they lie, and opening each when it is first needed. */
+#define _DEFAULT_SOURCE /* NOLINT: for realpath. */
+#include "runtime/compile/tools.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "runtime/compile/search.h"
+#include "runtime/cuda/symbols.h"
+#include "runtime/support/error.h"
+
+#define FROM_NVIDIA(package)                                                                                       \
+    "set TKC_CUDA_HOME to a CUDA 13 toolkit, or to the folder nvidia/cu13 that 'pip install " package "==13.0.*' " \
+                                                                                                      "makes"
+
+static const struct {
+    const char *name, *purpose, *file;
+    Search *search;
+    Open *open;
+    tkc_backend backend; /* The one whose code depends on it. */
+    const char *advice;
+} kinds[TOOL_COUNT] = {
+    [TOOL_LLVM] = {"LLVM", "compiles LLVM IR to PTX", "libtkc-llvm.so", find_plugin, NULL, TKC_BACKEND_LLVM,
+                   "build tkc with LLVM 19 or later installed (Debian's llvm-19-dev), and keep that file beside the "
+                   "library or the command"},
+    [TOOL_LIBDEVICE] = {"libdevice", "has the math functions for LLVM", "libdevice.10.bc", find_cuda_bitcode, NULL,
+                        TKC_BACKEND_LLVM, FROM_NVIDIA("nvidia-nvvm")},
+    [TOOL_NVJITLINK] = {"nvJitLink", "assembles LLVM's PTX", "libnvJitLink.so.13", find_cuda_library, NULL,
+                        TKC_BACKEND_LLVM, FROM_NVIDIA("nvidia-nvjitlink")},
+    [TOOL_NVRTC] = {"NVRTC", "compiles CUDA C", "libnvrtc.so.13", find_cuda_library, open_nvrtc, TKC_BACKEND_NVRTC,
+                    FROM_NVIDIA("nvidia-cuda-nvrtc")},
+    [TOOL_NVDISASM] = {"nvdisasm", "prints machine code as SASS", "nvdisasm", find_cuda_program, NULL,
+                       TKC_BACKEND_DEFAULT, "put it on PATH, or " FROM_NVIDIA("nvidia-cuda-nvdisasm")},
+};
+
+enum { IDENTITY_BYTES = 3 * (PATH_MAX + 128) };
+
+struct Compiler {
+    pthread_mutex_t finding, opening;
+    bool has_looked[TOOL_COUNT];
+    Tool tools[TOOL_COUNT];
+    char identities[TKC_BACKEND_NVRTC + 1][IDENTITY_BYTES];
+};
+
+Status compiler_create(Diagnostic *diagnostic, Compiler **compiler) {
+    *compiler = calloc(1, sizeof **compiler);
+    if (!*compiler) return OUT_OF_MEMORY(diagnostic);
+    pthread_mutex_init(&(*compiler)->finding, NULL);
+    pthread_mutex_init(&(*compiler)->opening, NULL);
+    return TKC_OK;
+}
+
+void compiler_free(Compiler *compiler) {
+    if (!compiler) return;
+    pthread_mutex_destroy(&compiler->finding);
+    pthread_mutex_destroy(&compiler->opening);
+    free(compiler);
+}
+
+/* ---- Finding ---- */
+
+/* A file's size and time stand for its version, which only loading it would tell. */
+static void add_to_identity(char *identity, const char *path) {
+    struct stat file = {0};
+    stat(path, &file);
+    size_t length = strlen(identity);
+    snprintf(identity + length, IDENTITY_BYTES - length, "%s %jd %jd.%09ld\n", path, (intmax_t)file.st_size,
+             (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+}
+
+static void look_for(Compiler *compiler, ToolId id) {
+    char found[PATH_MAX];
+    char path[PATH_MAX];
+    compiler->has_looked[id] = true;
+    if (!kinds[id].search(kinds[id].file, found) || !realpath(found, path)) *path = '\0';
+    memcpy(compiler->tools[id].path, path, strlen(path) + 1);
+    add_to_identity(compiler->identities[kinds[id].backend], path);
+}
+
+/* A back end's tools are found together, so that its identity is whole and in one order. Says if all of them exist. */
+static bool find_tools(Compiler *compiler, tkc_backend backend) {
+    bool has_all = true;
+    pthread_mutex_lock(&compiler->finding);
+    for (int id = 0; id < TOOL_COUNT; id++) {
+        if (kinds[id].backend != backend) continue;
+        if (!compiler->has_looked[id]) look_for(compiler, id);
+        has_all &= *compiler->tools[id].path != '\0';
+    }
+    pthread_mutex_unlock(&compiler->finding);
+    return has_all;
+}
+
+tkc_backend compiler_backend(Compiler *compiler, tkc_backend backend) {
+    if (backend != TKC_BACKEND_DEFAULT) return backend;
+    return find_tools(compiler, TKC_BACKEND_LLVM) ? TKC_BACKEND_LLVM : TKC_BACKEND_NVRTC;
+}
+
+const char *compiler_identity(Compiler *compiler, tkc_backend backend) {
+    backend = compiler_backend(compiler, backend);
+    find_tools(compiler, backend);
+    return compiler->identities[backend];
+}
+
+/* ---- Opening ---- */
+
+Status load_functions(Tool *tool, const char *const *names, int count, Diagnostic *diagnostic) {
+    void *library = dlopen(tool->path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) return UNAVAILABLE(diagnostic, "%s", dlerror());
+    const char *missing = bind_symbols(library, names, count, (void *)tool->functions);
+    return missing ? UNAVAILABLE(diagnostic, "%s has no %s", tool->path, missing) : TKC_OK;
+}
+
+Status use_tool(Compiler *compiler, ToolId id, Diagnostic *diagnostic, const Tool **tool) {
+    Tool *it = &compiler->tools[id];
+    *tool = it;
+    find_tools(compiler, kinds[id].backend);
+    if (!*it->path) return UNAVAILABLE(diagnostic, "cannot find %s; %s", kinds[id].file, kinds[id].advice);
+    Diagnostic reason;
+    pthread_mutex_lock(&compiler->opening);
+    bool is_open = it->is_open = it->is_open || !kinds[id].open || kinds[id].open(it, &reason) == TKC_OK;
+    pthread_mutex_unlock(&compiler->opening);
+    if (is_open) return TKC_OK;
+    return UNAVAILABLE(diagnostic, "cannot use %s (%.600s); %s", kinds[id].name, reason.message, kinds[id].advice);
+}
+
+Status compiler_probe(Compiler *compiler, ToolId tool, ToolReport *report, Diagnostic *diagnostic) {
+    const Tool *it;
+    Status status = use_tool(compiler, tool, diagnostic, &it);
+    *report = (ToolReport){kinds[tool].name, kinds[tool].purpose, it->path, it->version};
+    return status;
+}

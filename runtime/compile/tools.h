@@ -1,0 +1,45 @@
+/* What the files of this folder share: the tools that a compiler has found, and the steps that each one offers. */
+#ifndef RUNTIME_COMPILE_TOOLS_H
+#define RUNTIME_COMPILE_TOOLS_H
+
+#include <limits.h>
+
+#include "runtime/compile/compiler.h"
+
+enum { MOST_FUNCTIONS = 16 };
+
+/* An open tool stays loaded when its compiler goes, because the next context would pay to load it again. */
+typedef struct {
+    char path[PATH_MAX];
+    char version[32];
+    bool is_open;
+    void *functions[MOST_FUNCTIONS]; /* Room for the tool's own struct of them. */
+} Tool;
+
+#define FUNCTIONS_OF(tool, Struct) ((const Struct *)(const void *)(tool)->functions)
+
+/* Gives the tool, found and open. */
+Status use_tool(Compiler *compiler, ToolId id, Diagnostic *diagnostic, const Tool **tool);
+
+/* Loads the tool's library, and fills its functions from these names. */
+Status load_functions(Tool *tool, const char *const *names, int count, Diagnostic *diagnostic);
+
+/* Each loads a tool that has been found, and notes its version. */
+typedef Status Open(Tool *tool, Diagnostic *diagnostic);
+Open open_nvrtc;
+
+/* One step on the way to machine code: its input, what to make of it, and where to leave that. */
+typedef struct {
+    Compiler *compiler;
+    const char *input; /* It ends in a NUL, which `input_bytes` does not count. */
+    size_t input_bytes;
+    int arch;
+    CodeFormat format;
+    Diagnostic *diagnostic;
+    tkc_output **output; /* What is left here is the caller's to free, even after a failure. */
+} Step;
+
+/* CUDA C to any format but SASS. */
+Status run_nvrtc(const Step *step);
+
+#endif
