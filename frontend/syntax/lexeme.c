@@ -5,6 +5,7 @@
 
 #include "frontend/syntax/parse.h"
 #include "ir/support/integer.h"
+#include "ir/support/utf8.h"
 
 static int lower_case(char character) { return character | 0x20; }
 
@@ -64,28 +65,14 @@ static const struct {
     {"'", "the language has no strings"},
 };
 
-/* The bytes of the character at `text`, or 0 if they are not UTF-8. */
-static int decode_utf8(const unsigned char *text, unsigned *code) {
-    static const unsigned lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    int length = __builtin_clz(~((unsigned)text[0] << 24));
-    if (length < 2 || length > 4) return 0;
-    *code = text[0] & (0x7FU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80) return 0;
-        *code = *code << 6 | (text[i] & 0x3FU);
-    }
-    bool is_surrogate = *code >= 0xD800 && *code <= 0xDFFF;
-    return *code >= lowest[length] && *code <= 0x10FFFF && !is_surrogate ? length : 0;
-}
-
 const char *explain_stray_character(Arena *arena, const char *text) {
     for (int i = 0; i < COUNT_OF(habits); i++)
         if (strncmp(text, habits[i].text, strlen(habits[i].text)) == 0) return habits[i].reason;
     unsigned code = (unsigned char)*text;
     if (code > ' ' && code < 0x7F) return arena_format(arena, "unexpected character '%c'", *text);
     if (code < 0x80) return arena_format(arena, "unexpected control character U+%04X", code);
-    int length = decode_utf8((const unsigned char *)text, &code);
-    if (!length) return arena_format(arena, "the byte 0x%02X is not UTF-8", (unsigned char)*text);
-    return arena_format(arena, "unexpected character '%.*s' (U+%04X); only comments may go beyond ASCII", length, text,
-                        code);
+    Character character = decode_utf8(text, text + strlen(text));
+    if (!character.bytes) return arena_format(arena, "the byte 0x%02X is not UTF-8", code);
+    return arena_format(arena, "unexpected character '%.*s' (U+%04" PRIX32 "); only comments may go beyond ASCII",
+                        character.bytes, text, character.code);
 }

@@ -23,7 +23,8 @@
 static void advance(Parser *parser, const char *text, uint32_t length) {
     Span *place = &parser->place;
     place->offset += place->length;
-    if (place->length && parser->input.text[place->offset - 1] == '\n') place->line++;
+    const char *end = parser->input.text + place->offset;
+    if (place->length && (end[-1] == '\n' || end[-1] == '\r')) place->line++;
     place->length = length;
     parser->matched = text;
 }
@@ -76,14 +77,15 @@ INTEGER  [1-9](_?[0-9])*|0(_?0)*|0[xX](_?[0-9a-fA-F])+|0[oO](_?[0-7])+|0[bB](_?[
 EXPONENT [eE][+-]?{DIGITS}
 FLOAT    ({DIGITS}"."{DIGITS}?|"."{DIGITS}){EXPONENT}?|{DIGITS}{EXPONENT}
 WORD     [A-Za-z0-9_]
+NEWLINE  \r\n|\r|\n
 
 %%
 
 "\xEF\xBB\xBF"    { if (parser->place.offset) return REFUSE("a byte-order mark may only start the file"); }
-[ \t\r\f]+        |
-"#"[^\n\0]*       |
-\\\r?\n           { }
-\r?\n             { if (!parser->brackets.count) return TOKEN_NEWLINE; }
+[ \t\f]+          |
+"#"[^\r\n\0]*     |
+\\{NEWLINE}       { }
+{NEWLINE}         { if (!parser->brackets.count) return TOKEN_NEWLINE; }
 
 "graph"           return keyword_or_name(parser, value, TOKEN_GRAPH);
 "const"           return keyword_or_name(parser, value, TOKEN_CONST);

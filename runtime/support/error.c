@@ -5,33 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/support/utf8.h"
+
 /* A longer line is shown through a window of this many characters around the caret. */
-enum { WINDOW = 120, LONGEST_CHARACTER = 4 };
+enum { WINDOW = 120 };
 
 static const char ellipsis[] = "...";
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 static const tkc_error out_of_memory = {TKC_ERROR_MEMORY, 0, 0, "out of host memory", "error: out of host memory\n"};
 
-/* The bytes of the UTF-8 character at `at`, or 0 if there is none there. */
-static int character_bytes(const char *at, const char *end) {
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    uint32_t code = (unsigned char)*at;
-    if (code < 0x80) return 1;
-    int bytes = __builtin_clz(~(code << 24));
-    if (bytes < 2 || bytes > LONGEST_CHARACTER || bytes > end - at) return 0;
-    code &= 0x7FU >> bytes;
-    for (int i = 1; i < bytes; i++) {
-        if (((unsigned char)at[i] & 0xC0) != 0x80) return 0;
-        code = code << 6 | ((unsigned char)at[i] & 0x3F);
-    }
-    bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code >= least[bytes] && code <= 0x10FFFF && !is_surrogate ? bytes : 0;
-}
-
 /* A byte that is not UTF-8 counts as one character. */
 static const char *next_character(const char *at, const char *end) {
-    int bytes = character_bytes(at, end);
+    int bytes = decode_utf8(at, end).bytes;
     return at + (bytes ? bytes : 1);
 }
 
@@ -43,7 +29,7 @@ static int count_characters(const char *at, const char *end) {
 
 /* What a terminal would obey, or could not decode, is shown as a question mark. */
 static char *show_character(char *to, const char *at, const char *end) {
-    int bytes = character_bytes(at, end);
+    int bytes = decode_utf8(at, end).bytes;
     bool is_control = ((unsigned char)*at < ' ' && *at != '\t') || *at == '\x7F';
     if (!bytes || is_control) return stpcpy(to, "?");
     return stpncpy(to, at, (size_t)bytes);
@@ -55,14 +41,15 @@ typedef struct {
     int before;
 } Line;
 
+static bool ends_line(char character) { return character == '\n' || character == '\r'; }
+
 static Line line_at(const Source *source, size_t offset) {
     const char *text = source->text;
     const char *end = text + source->length;
     const char *place = offset < source->length ? text + offset : end;
     Line line = {place, place, 0};
-    while (line.start > text && line.start[-1] != '\n') line.start--;
-    while (line.end < end && *line.end != '\n') line.end++;
-    if (line.end > line.start && line.end[-1] == '\r') line.end--;
+    while (line.start > text && !ends_line(line.start[-1])) line.start--;
+    while (line.end < end && !ends_line(*line.end)) line.end++;
     size_t mark = strlen(byte_order_mark);
     if (line.start == text && source->length >= mark && memcmp(text, byte_order_mark, mark) == 0) line.start += mark;
     line.before = count_characters(line.start, place < line.end ? place : line.end);

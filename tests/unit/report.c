@@ -33,7 +33,8 @@ START_TEST(counts_characters) {
     expect_report("\xEF\xBB\xBFx @", 1, 3, "x @\n  ^\n");
     expect_report("\xEF\xBB\xBF", 1, 1, "\n^\n");
     expect_report("one\r\nx @\r\nthree", 2, 3, "x @\n  ^\n");
-    expect_report("x\r", 1, 2, "x\n ^\n");
+    expect_report("one\rx @\rthree", 2, 3, "x @\n  ^\n");
+    expect_report("x\r", 2, 1, "\n^\n");
 }
 
 START_TEST(shows_only_plain_text) {
