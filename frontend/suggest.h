@@ -4,6 +4,10 @@
 
 #include "ir/support/arena.h"
 
+/* The fewest insertions, deletions, replacements and swaps of neighbours that turn a into b, whatever their case. It is
+ * INT_MAX if either is too long to be a name that someone typed. */
+int edit_distance(const char *a, const char *b);
+
 /* Start one as (Suggestion){.written = name}. Of equally near candidates, the first is kept. */
 typedef struct {
     const char *written;

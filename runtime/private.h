@@ -8,6 +8,9 @@
 /* Converts `count` dense elements in host memory as the language's casts do. */
 void tkc_convert(void *to, tkc_type to_type, const void *from, tkc_type from_type, size_t count);
 
+/* How many edits lie between two names, whatever their case, or INT_MAX if either is very long. */
+int tkc_edit_distance(const char *a, const char *b);
+
 /* Like tkc_run, but by the reference evaluator and in host memory. */
 tkc_error *tkc_run_reference(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                              size_t result_count);

@@ -1,11 +1,13 @@
 /* Messages on standard error, and the strings that go into them. */
 #include "tools/report.h"
 
-#include <ctype.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "runtime/private.h"
 
 /* Flushing first keeps the two streams in order when they go to one place. */
 static void print_line(const char *prefix, const char *format, va_list arguments) {
@@ -66,36 +68,16 @@ char *format_string(const char *format, ...) {
 }
 
 bool has_suffix(const char *text, const char *suffix) {
-    size_t length = strlen(text), suffix_length = strlen(suffix);
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
-}
-
-enum { LONGEST_NAME = 160 };
-
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
-static bool same_letter(char a, char b) { return tolower((unsigned char)a) == tolower((unsigned char)b); }
-
-/* The fewest insertions, deletions, replacements and swaps of neighbours that turn a into b, whatever their case. */
-static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
-    size_t rows[3][LONGEST_NAME + 1] = {{0}};
-    for (size_t j = 0; j <= b_length; j++) rows[0][j] = j;
-    for (size_t i = 1; i <= a_length; i++) {
-        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        row[0] = i;
-        for (size_t j = 1; j <= b_length; j++) {
-            row[j] = least(least(row[j - 1], above[j]) + 1, above[j - 1] + !same_letter(a[i - 1], b[j - 1]));
-            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
-                row[j] = least(row[j], two_above[j - 2] + 1);
-        }
-    }
-    return rows[a_length % 3][b_length];
 }
 
 /* A name is near if about a third of it is wrong, or if it lacks only one end, as "ln_f.bias" may lack "model.". */
 void suggestion_consider(Suggestion *suggestion, const char *candidate) {
-    size_t wanted_length = strlen(suggestion->wanted), length = strlen(candidate);
-    if (wanted_length > LONGEST_NAME || length > LONGEST_NAME) return;
-    size_t distance = edit_distance(suggestion->wanted, wanted_length, candidate, length);
+    int distance = tkc_edit_distance(suggestion->wanted, candidate);
+    if (distance == INT_MAX) return;
+    int wanted_length = (int)strlen(suggestion->wanted);
     bool is_near = distance <= (wanted_length + 1) / 3 || (wanted_length > 3 && strstr(candidate, suggestion->wanted));
     if (!is_near || (suggestion->text[0] && distance >= suggestion->distance)) return;
     suggestion->distance = distance;

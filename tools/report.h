@@ -40,7 +40,7 @@ bool has_suffix(const char *text, const char *suffix);
 /* The name nearest to a misspelt one. Start one as (Suggestion){.wanted = name}, and show it every candidate. */
 typedef struct {
     const char *wanted;
-    size_t distance;
+    int distance;
     char text[192]; /* "; did you mean 'x'?", or empty while nothing is near. */
 } Suggestion;
 
