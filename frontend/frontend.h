@@ -7,7 +7,7 @@
 /* One graph of a parsed file, with its defines. Elaboration only reads it, so threads may share it. */
 typedef struct Program Program;
 
-/* What is known before any size is. The parameters' shapes and the results' nodes are not set. */
+/* What is known before any size is. Only a graph has the shapes, the defaults' values and the results' nodes. */
 typedef struct {
     const char *name;
     ARRAY(Parameter) parameters;

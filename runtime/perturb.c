@@ -76,10 +76,7 @@ static bool has_free_order(const Node *node) {
     return merge == OP_ADD || merge == OP_MULTIPLY;
 }
 
-/* The table of operations keeps the functions that are not correctly rounded together. */
-static bool is_math_function(const Node *node) {
-    return node->kind == NODE_APPLY && (node->op == OP_POW || (node->op >= OP_RSQRT && node->op <= OP_ERFC));
-}
+static bool is_math_function(const Node *node) { return node->kind == NODE_APPLY && op_has(node->op, INEXACT); }
 
 static NodeId copy_with_noise(Perturbation *perturbation, const Graph *graph, Node node, const NodeId *copies) {
     bool is_inexact = is_float(node.type), adds = is_apply(&node, OP_ADD) || is_apply(&node, OP_SUBTRACT);
@@ -128,15 +125,7 @@ static Status evaluate_perturbed(void *state) {
     Graph *elaborated;
     TRY(elaborate_call(arena, perturbation->graph, call, &perturbation->diagnostic, &elaborated));
     add_noise(perturbation, elaborated);
-
-    Scalar *scalars = NEW(arena, Scalar, call->input_count);
-    read_scalars(call, scalars);
-    HostTensor *tensors = NEW(arena, HostTensor, call->count);
-    for (int i = 0; i < call->count; i++) {
-        View view = call_view(call, i);
-        bool is_scalar = i < call->input_count && elaborated->parameters.items[i].is_scalar;
-        tensors[i] = (HostTensor){is_scalar ? (void *)&scalars[i] : view.data, view.layout};
-    }
+    const HostTensor *tensors = call_host_tensors(arena, call, elaborated);
     return evaluate_reference(&perturbation->noisy, tensors, tensors + call->input_count, &perturbation->diagnostic);
 }
 

@@ -37,7 +37,7 @@ static Status acquire_plan(tkc_graph *graph, Call *call, Diagnostic *diagnostic,
 static Status launch_plan(Device *device, const CachedPlan *plan, const Call *call, void *stream,
                           Diagnostic *diagnostic) {
     Scalar scalars[call->input_count + 1];
-    read_scalars(call, scalars);
+    read_scalars(call, plan->plan.graph, scalars);
     Launch launch = {&plan->plan, &plan->loaded, call->inputs, call->results, scalars, stream};
     return device->functions->launch(device, &launch, diagnostic);
 }
@@ -63,29 +63,12 @@ typedef struct {
     Diagnostic diagnostic;
 } Evaluation;
 
-static HostTensor *host_tensors(Arena *arena, const Call *call) {
-    HostTensor *tensors = NEW(arena, HostTensor, call->count);
-    for (int i = 0; i < call->count; i++) {
-        View view = call_view(call, i);
-        tensors[i] = (HostTensor){view.data, view.layout};
-    }
-    Scalar *scalars = NEW(arena, Scalar, call->input_count);
-    read_scalars(call, scalars);
-    for (int i = 0; i < call->input_count; i++) {
-        const Parameter *parameter = &call->signature->parameters.items[i];
-        if (!parameter->is_scalar) continue;
-        tensors[i].data = NEW(arena, Scalar, 1);
-        scalar_store(parameter->type, tensors[i].data, scalars[i]);
-    }
-    return tensors;
-}
-
 static Status evaluate(void *state) {
     Evaluation *evaluation = state;
     const Call *call = &evaluation->call;
     Graph *elaborated;
     TRY(elaborate_call(&evaluation->arena, evaluation->graph, call, &evaluation->diagnostic, &elaborated));
-    const HostTensor *tensors = host_tensors(&evaluation->arena, call);
+    const HostTensor *tensors = call_host_tensors(&evaluation->arena, call, elaborated);
     return evaluate_reference(elaborated, tensors, tensors + call->input_count, &evaluation->diagnostic);
 }
 

@@ -40,18 +40,25 @@ static bool can_hold(Type type, Value number) {
     return fabs(number.real) < 0x1p63 && number.real == trunc(number.real) && type_holds(type, (int64_t)number.real);
 }
 
-static Status read_default(Elaborator *elaborator, const Formal *formal, Parameter *parameter) {
-    Span span = formal->default_value->span;
-    if (formal->shape)
-        return FAIL_AT(elaborator, span, "only a scalar can have a default, and '%s' is a tensor", parameter->name);
-    Value value;
-    TRY(evaluate_without_sizes(elaborator, formal->default_value, "a default", &value));
+static Status set_default(Elaborator *elaborator, const Formal *formal, Value value, Parameter *parameter) {
     if (!is_number(value) || !can_hold(parameter->type, value))
-        return FAIL_AT(elaborator, span, "the default of '%s' must be a number that %s holds, not %s", parameter->name,
+        return FAIL_AT(elaborator, formal->default_value->span,
+                       "the default of '%s' must be a number that %s holds, not %s", parameter->name,
                        type_name(parameter->type), describe_value(elaborator, value));
-    parameter->has_default = true;
     parameter->default_value = number_as_scalar(value, parameter->type);
     return TKC_OK;
+}
+
+/* A default that needs a size can be checked only in elaboration. */
+static Status check_default(Elaborator *elaborator, const Formal *formal, Parameter *parameter) {
+    if (formal->shape)
+        return FAIL_AT(elaborator, formal->default_value->span,
+                       "only a scalar can have a default, and '%s' is a tensor", parameter->name);
+    parameter->has_default = true;
+    Value value;
+    Status status = try_expression(elaborator, formal->default_value, &value);
+    if (status == TKC_OK) return set_default(elaborator, formal, value, parameter);
+    return elaborator->missing ? TKC_OK : status;
 }
 
 static Status check_axes(Elaborator *elaborator, const Formal *formal) {
@@ -69,7 +76,7 @@ static Status read_parameter(Elaborator *elaborator, const Formal *formal, Param
     *parameter = (Parameter){.name = formal->name->text, .is_scalar = !formal->shape, .span = formal->span};
     TRY(declared_type(elaborator, formal, &parameter->type));
     TRY(check_axes(elaborator, formal));
-    return formal->default_value ? read_default(elaborator, formal, parameter) : TKC_OK;
+    return formal->default_value ? check_default(elaborator, formal, parameter) : TKC_OK;
 }
 
 static Status check_update(Elaborator *elaborator, const Formal *formal, Type type, const Parameter *parameter) {
@@ -116,6 +123,17 @@ Status read_signature(Arena *arena, const Program *program, Diagnostic *diagnost
 }
 
 /* ---- With sizes ---- */
+
+static Status evaluate_defaults(Elaborator *elaborator) {
+    Formals formals = elaborator->program->graph->parameters;
+    for (int i = 0; i < formals.count; i++) {
+        if (!formals.items[i].default_value) continue;
+        Value value;
+        TRY(evaluate_expression(elaborator, formals.items[i].default_value, &value));
+        TRY(set_default(elaborator, &formals.items[i], value, &elaborator->graph->parameters.items[i]));
+    }
+    return TKC_OK;
+}
 
 static Status check_result_shape(Elaborator *elaborator, const Result *result, const Shape *wanted, const char *why) {
     const Shape *shape = node_shape(elaborator, result->node);
@@ -189,7 +207,8 @@ Status elaborate(Arena *arena, const Program *program, const Shape *const *shape
     FOR_EACH (const Result, result, program->signature.results) PUSH(arena, &built->results, *result);
     Shape leading;
     TRY(solve_sizes(&elaborator, shapes, &leading));
-    /* An extent may have made tensors to ask their shapes. A new epoch forgets the constants that hold them. */
+    TRY(evaluate_defaults(&elaborator));
+    /* An extent or a default may have made tensors to ask their shapes. A new epoch forgets constants holding them. */
     built->nodes.count = 0;
     elaborator.epoch++;
     Value returned;

@@ -23,6 +23,7 @@ enum {
     JUMPS = 8,         /* The smallest error in an operand can change the result by a lot. */
     APPROXIMATES = 16, /* Only on f32. It errs by under 2^-16, and may flush subnormal numbers. */
     INTERNAL = 32,     /* Passes make it, and source cannot name it. */
+    INEXACT = 64,      /* On floats it is as accurate as CUDA's function, which does not round correctly. */
 };
 
 /* The cost is roughly the GPU instructions for one f32 or i32 element.
@@ -41,7 +42,7 @@ enum {
     X(DIVIDE,          "divide",          2,     ON_FLOATS,   9,    0)                    \
     X(FLOOR_DIVIDE,    "floor_divide",    2,     ON_NUMBERS,  30,   JUMPS)                \
     X(MODULO,          "modulo",          2,     ON_NUMBERS,  30,   JUMPS)                \
-    X(POW,             "pow",             2,     ON_NUMBERS,  60,   0)                    \
+    X(POW,             "pow",             2,     ON_NUMBERS,  60,   INEXACT)              \
     X(FMA,             "fma",             3,     ON_FLOATS,   1,    0)                    \
     X(LESS,            "less",            2,     ON_ANY,      1,    COMPARES | JUMPS)     \
     X(LESS_EQUAL,      "less_equal",      2,     ON_ANY,      1,    COMPARES | JUMPS)     \
@@ -63,29 +64,29 @@ enum {
     X(TRUNC,           "trunc",           1,     ON_FLOATS,   2,    JUMPS)                \
     X(ROUND,           "round",           1,     ON_FLOATS,   2,    JUMPS)                \
     X(SQRT,            "sqrt",            1,     ON_FLOATS,   9,    0)                    \
-    X(RSQRT,           "rsqrt",           1,     ON_FLOATS,   5,    0)                    \
-    X(EXP,             "exp",             1,     ON_FLOATS,   9,    0)                    \
-    X(EXP2,            "exp2",            1,     ON_FLOATS,   5,    0)                    \
-    X(EXPM1,           "expm1",           1,     ON_FLOATS,   25,   0)                    \
-    X(LOG,             "log",             1,     ON_FLOATS,   22,   0)                    \
-    X(LOG2,            "log2",            1,     ON_FLOATS,   22,   0)                    \
-    X(LOG10,           "log10",           1,     ON_FLOATS,   23,   0)                    \
-    X(LOG1P,           "log1p",           1,     ON_FLOATS,   25,   0)                    \
-    X(SIN,             "sin",             1,     ON_FLOATS,   30,   0)                    \
-    X(COS,             "cos",             1,     ON_FLOATS,   30,   0)                    \
-    X(TAN,             "tan",             1,     ON_FLOATS,   35,   0)                    \
-    X(ASIN,            "asin",            1,     ON_FLOATS,   25,   0)                    \
-    X(ACOS,            "acos",            1,     ON_FLOATS,   25,   0)                    \
-    X(ATAN,            "atan",            1,     ON_FLOATS,   25,   0)                    \
-    X(ATAN2,           "atan2",           2,     ON_FLOATS,   45,   0)                    \
-    X(SINH,            "sinh",            1,     ON_FLOATS,   25,   0)                    \
-    X(COSH,            "cosh",            1,     ON_FLOATS,   16,   0)                    \
-    X(TANH,            "tanh",            1,     ON_FLOATS,   18,   0)                    \
-    X(ASINH,           "asinh",           1,     ON_FLOATS,   45,   0)                    \
-    X(ACOSH,           "acosh",           1,     ON_FLOATS,   45,   0)                    \
-    X(ATANH,           "atanh",           1,     ON_FLOATS,   40,   0)                    \
-    X(ERF,             "erf",             1,     ON_FLOATS,   25,   0)                    \
-    X(ERFC,            "erfc",            1,     ON_FLOATS,   45,   0)                    \
+    X(RSQRT,           "rsqrt",           1,     ON_FLOATS,   5,    INEXACT)              \
+    X(EXP,             "exp",             1,     ON_FLOATS,   9,    INEXACT)              \
+    X(EXP2,            "exp2",            1,     ON_FLOATS,   5,    INEXACT)              \
+    X(EXPM1,           "expm1",           1,     ON_FLOATS,   25,   INEXACT)              \
+    X(LOG,             "log",             1,     ON_FLOATS,   22,   INEXACT)              \
+    X(LOG2,            "log2",            1,     ON_FLOATS,   22,   INEXACT)              \
+    X(LOG10,           "log10",           1,     ON_FLOATS,   23,   INEXACT)              \
+    X(LOG1P,           "log1p",           1,     ON_FLOATS,   25,   INEXACT)              \
+    X(SIN,             "sin",             1,     ON_FLOATS,   30,   INEXACT)              \
+    X(COS,             "cos",             1,     ON_FLOATS,   30,   INEXACT)              \
+    X(TAN,             "tan",             1,     ON_FLOATS,   35,   INEXACT)              \
+    X(ASIN,            "asin",            1,     ON_FLOATS,   25,   INEXACT)              \
+    X(ACOS,            "acos",            1,     ON_FLOATS,   25,   INEXACT)              \
+    X(ATAN,            "atan",            1,     ON_FLOATS,   25,   INEXACT)              \
+    X(ATAN2,           "atan2",           2,     ON_FLOATS,   45,   INEXACT)              \
+    X(SINH,            "sinh",            1,     ON_FLOATS,   25,   INEXACT)              \
+    X(COSH,            "cosh",            1,     ON_FLOATS,   16,   INEXACT)              \
+    X(TANH,            "tanh",            1,     ON_FLOATS,   18,   INEXACT)              \
+    X(ASINH,           "asinh",           1,     ON_FLOATS,   45,   INEXACT)              \
+    X(ACOSH,           "acosh",           1,     ON_FLOATS,   45,   INEXACT)              \
+    X(ATANH,           "atanh",           1,     ON_FLOATS,   40,   INEXACT)              \
+    X(ERF,             "erf",             1,     ON_FLOATS,   25,   INEXACT)              \
+    X(ERFC,            "erfc",            1,     ON_FLOATS,   45,   INEXACT)              \
     X(QUOTIENT,        "quotient",        2,     ON_INTEGERS, 20,   INTERNAL | JUMPS)     \
     X(REMAINDER,       "remainder",       2,     ON_NUMBERS,  20,   INTERNAL | JUMPS)     \
     X(MULTIPLY_HIGH,   "multiply_high",   2,     ON_INTEGERS, 2,    INTERNAL | COMMUTES)  \

@@ -87,14 +87,28 @@ View call_view(const Call *call, int tensor) {
     return stands_for_it && shape_equal(&view.shape, &updated.shape) ? updated : view;
 }
 
-void read_scalars(const Call *call, Scalar *scalars) {
+void read_scalars(const Call *call, const Graph *graph, Scalar *scalars) {
     for (int input = 0; input < call->input_count; input++) {
-        const Parameter *parameter = parameter_of(call, input);
+        const Parameter *parameter = &graph->parameters.items[input];
         const tkc_tensor *given = &call->inputs[input];
         scalars[input] = parameter->default_value;
         if (parameter->is_scalar && given->data)
             scalars[input] = scalar_convert(parameter->type, given->type, scalar_load(given->type, given->data));
     }
+}
+
+HostTensor *call_host_tensors(Arena *arena, const Call *call, const Graph *graph) {
+    Scalar *scalars = NEW(arena, Scalar, call->input_count);
+    read_scalars(call, graph, scalars);
+    HostTensor *tensors = NEW(arena, HostTensor, call->count);
+    for (int i = 0; i < call->count; i++) {
+        View view = call_view(call, i);
+        tensors[i] = (HostTensor){view.data, view.layout};
+        if (!is_scalar(call, i)) continue;
+        tensors[i].data = NEW(arena, Scalar, 1);
+        scalar_store(view.type, tensors[i].data, scalars[i]);
+    }
+    return tensors;
 }
 
 /* ---- Each tensor alone ---- */

@@ -1,9 +1,10 @@
 /* The tensors of one call of a graph, checked against its signature and against each other.
- * Every run comes through here, so nothing here allocates. */
+ * Every run comes through here, so nothing that a run needs allocates. */
 #ifndef RUNTIME_TENSORS_CALL_H
 #define RUNTIME_TENSORS_CALL_H
 
 #include "frontend/frontend.h"
+#include "ir/graph/reference.h"
 #include "runtime/tensors/overlap.h"
 
 /* The language's limit on a signature. */
@@ -35,8 +36,12 @@ Status find_updates(Call *call, Diagnostic *diagnostic);
 /* Views that differ only in strides that are never taken come out equal. A scalar's view has no data. */
 View call_view(const Call *call, int tensor);
 
-/* Gives each scalar parameter its value. `scalars` has a place for every parameter. */
-void read_scalars(const Call *call, Scalar *scalars);
+/* Gives each scalar parameter its value, or else its default in the graph that was elaborated for this call. `scalars`
+ * has a place for every parameter. */
+void read_scalars(const Call *call, const Graph *graph, Scalar *scalars);
+
+/* The call's tensors as the reference evaluator takes them. */
+HostTensor *call_host_tensors(Arena *arena, const Call *call, const Graph *graph);
 
 Shape tensor_shape(const tkc_tensor *tensor);
 

@@ -94,7 +94,7 @@ START_TEST(signature_follows_the_defines) {
     ck_assert_str_eq(signature->name, "f");
     ck_assert(parameters[0].type == TKC_BF16 && !parameters[0].is_scalar);
     ck_assert(parameters[1].is_scalar && parameters[1].has_default);
-    ck_assert_double_eq(scalar_to_double(TKC_F64, parameters[1].default_value), 0.2);
+    ck_assert_double_eq(scalar_to_double(TKC_F64, front.graph->parameters.items[1].default_value), 0.2);
     ck_assert(parameters[2].is_scalar && !parameters[2].has_default);
     ck_assert_int_eq(signature->results.items[0].updates, NONE);
     ck_assert_int_eq(signature->results.items[1].updates, 0);
