@@ -8,7 +8,8 @@ Group *group_create(IndexPool *pool, const Domain *domain) {
 
 static int64_t term_detail(const Term *term) {
     switch (term->kind) {
-    case TERM_CONSTANT: return (int64_t)term->constant;
+    case TERM_CONSTANT:
+    case TERM_SIZE: return (int64_t)term->constant;
     case TERM_ARGUMENT: return term->parameter;
     case TERM_LOAD:
     case TERM_STORE: return term->buffer;

@@ -14,6 +14,7 @@ typedef int TermId;
 
 typedef enum {
     TERM_CONSTANT,
+    TERM_SIZE,     /* A constant that was computed from a size, and so changes with the shapes. */
     TERM_ARGUMENT, /* A scalar parameter. */
     TERM_POSITION, /* The index, as i64. */
     TERM_TEST,     /* Whether the index is negative. */

@@ -27,6 +27,10 @@ static void print_reduction(Text *text, const Term *term) {
 static void print_definition(Text *text, const Plan *plan, const Term *term) {
     switch (term->kind) {
     case TERM_CONSTANT: scalar_print(text, term->type, term->constant); break;
+    case TERM_SIZE:
+        text_print(text, "size ");
+        scalar_print(text, term->type, term->constant);
+        break;
     case TERM_ARGUMENT: text_print(text, "argument %s", plan->graph->parameters.items[term->parameter].name); break;
     case TERM_POSITION: index_print(text, term->index); break;
     case TERM_TEST:

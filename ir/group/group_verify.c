@@ -6,7 +6,8 @@ static bool is_well_typed(const Plan *plan, const Group *group, const Term *term
     for (int i = 0; i < term->operand_count; i++) types[i] = group_term(group, term->operands[i])->type;
     if (is_access(term) && term->type != plan->buffers.items[term->buffer].type) return false;
     switch (term->kind) {
-    case TERM_CONSTANT: return true;
+    case TERM_CONSTANT:
+    case TERM_SIZE: return true;
     case TERM_ARGUMENT: return plan->graph->parameters.items[term->parameter].is_scalar;
     case TERM_POSITION: return term->type == TKC_I64;
     case TERM_TEST: return term->type == TKC_BOOL;

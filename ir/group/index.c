@@ -17,10 +17,6 @@ static int64_t limited_product(int64_t a, int64_t b) {
     return limited(product);
 }
 
-static int64_t wrapping_step(int64_t base, int64_t scale, int64_t value) {
-    return (int64_t)((uint64_t)base + (uint64_t)scale * (uint64_t)value);
-}
-
 int64_t index_low(Index index) { return index.sum->low + limited(index.offset); }
 int64_t index_high(Index index) { return index.sum->high + limited(index.offset); }
 
@@ -31,9 +27,8 @@ static void measure(Sum *sum) {
         int64_t to = limited_product(sum->parts[i].scale, atom->high);
         sum->low = limited(sum->low + smaller(from, to));
         sum->high = limited(sum->high + larger(from, to));
-        bool is_variable = atom->kind == ATOM_VARIABLE;
-        sum->variables |= is_variable ? bit(atom->variable) : atom->dividend.sum->variables;
-        sum->size += is_variable ? 1 : 1 + atom->dividend.sum->size;
+        sum->variables |= atom_variables(atom);
+        sum->size += atom->kind == ATOM_VARIABLE ? 1 : 1 + atom->dividend.sum->size;
     }
 }
 

@@ -81,6 +81,10 @@ int64_t index_stride(Index index, int variable);
 /* The largest number known to divide the sum, or 0 for an empty one. */
 int64_t sum_divisor(const Sum *sum);
 
+static inline Mask atom_variables(const Atom *atom) {
+    return atom->kind == ATOM_VARIABLE ? bit(atom->variable) : atom->dividend.sum->variables;
+}
+
 /* Whether the sum has no quotient or remainder. */
 static inline bool sum_is_linear(const Sum *sum) { return sum->size == sum->count; }
 

@@ -66,7 +66,7 @@ void dimension_add_axis(Dimension *dimension, const Domain *domain, int axis) {
     dimension->extent *= domain->extents[axis];
 }
 
-static int64_t dimension_coverage(const Dimension *dimension) {
+int64_t dimension_coverage(const Dimension *dimension) {
     int64_t product = 1;
     for (int level = 0; level < LEVEL_COUNT; level++) product = capped_product(product, dimension->factors[level]);
     return product;
@@ -76,11 +76,12 @@ int64_t dimension_remaining(const Dimension *dimension) {
     return ceiling_divide(dimension->extent, dimension_coverage(dimension));
 }
 
-void dimension_coordinates(const Group *group, const Dimension *dimension, Index position, Index *axes) {
+void dimension_coordinates(IndexPool *pool, const Domain *domain, const Dimension *dimension, Index position,
+                           Index *axes) {
     int64_t extents[MAX_AXES];
     Index coordinates[MAX_AXES];
-    for (int i = 0; i < dimension->axis_count; i++) extents[i] = group->domain.extents[dimension->axes[i]];
-    index_unflatten(group->pool, position, extents, dimension->axis_count, coordinates);
+    for (int i = 0; i < dimension->axis_count; i++) extents[i] = domain->extents[dimension->axes[i]];
+    index_unflatten(pool, position, extents, dimension->axis_count, coordinates);
     for (int i = 0; i < dimension->axis_count; i++) axes[dimension->axes[i]] = coordinates[i];
 }
 

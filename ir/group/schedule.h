@@ -73,11 +73,15 @@ int64_t schedule_shared_bytes(const Schedule *schedule, const Group *group);
 Dimension *schedule_add_dimension(Schedule *schedule);
 void dimension_add_axis(Dimension *dimension, const Domain *domain, int axis);
 
+/* The product of the factors. */
+int64_t dimension_coverage(const Dimension *dimension);
+
 /* How many more times the factors must repeat to cover the extent. */
 int64_t dimension_remaining(const Dimension *dimension);
 
 /* Sets axes[a], for each axis a of the dimension, to its coordinate at a position. */
-void dimension_coordinates(const Group *group, const Dimension *dimension, Index position, Index *axes);
+void dimension_coordinates(IndexPool *pool, const Domain *domain, const Dimension *dimension, Index position,
+                           Index *axes);
 
 /* Why the schedule cannot run the group, or NULL if it can. */
 const char *schedule_fault(const Schedule *schedule, const Group *group);

@@ -37,6 +37,14 @@ static void print_access(Text *text, const Kernel *kernel, const Instruction *ac
     print_operand(text, kernel, access->operands[ACCESS_GUARD]);
 }
 
+static void print_argument(Text *text, const Argument *argument) {
+    text_print(text, " %s", argument->name);
+    if (!is_planned(argument)) return;
+    text_print(text, " (");
+    scalar_print(text, argument->type, argument->planned);
+    text_print(text, ")");
+}
+
 static void print_details(Text *text, const Kernel *kernel, const Instruction *instruction) {
     InstructionKind kind = instruction->kind;
     if (kind == DO_LOAD || kind == DO_STORE) {
@@ -47,7 +55,7 @@ static void print_details(Text *text, const Kernel *kernel, const Instruction *i
         text_print(text, i ? ", " : " ");
         print_operand(text, kernel, instruction->operands[i]);
     }
-    if (kind == DO_ARGUMENT) text_print(text, " %s", kernel->arguments.items[instruction->immediate].name);
+    if (kind == DO_ARGUMENT) print_argument(text, &kernel->arguments.items[instruction->immediate]);
     if (kind == DO_EXTRACT || kind == DO_SHUFFLE) text_print(text, ", %" PRId64, instruction->immediate);
     if (kind == DO_COMMENT) text_print(text, ": %s", instruction->comment);
 }

@@ -89,6 +89,10 @@ typedef struct {
     Scalar planned;
 } Argument;
 
+static inline bool is_planned(const Argument *argument) {
+    return argument->memory == NONE && argument->parameter == NONE;
+}
+
 /* Any argument but an address, given the values of the graph's parameters. */
 static inline Scalar argument_scalar(const Argument *argument, const Scalar *parameters) {
     return argument->parameter == NONE ? argument->planned : parameters[argument->parameter];

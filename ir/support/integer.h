@@ -15,6 +15,11 @@ static inline int64_t floor_modulo(int64_t a, int64_t divisor) { return a - floo
 static inline int64_t ceiling_divide(int64_t a, int64_t divisor) { return floor_divide(a + divisor - 1, divisor); }
 static inline int64_t round_up(int64_t a, int64_t divisor) { return ceiling_divide(a, divisor) * divisor; }
 
+/* base + scale * value, wrapping as the GPU's arithmetic does. */
+static inline int64_t wrapping_step(int64_t base, int64_t scale, int64_t value) {
+    return (int64_t)((uint64_t)base + (uint64_t)scale * (uint64_t)value);
+}
+
 static inline int64_t common_divisor(int64_t a, int64_t b) {
     while (b) {
         int64_t rest = a % b;

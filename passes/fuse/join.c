@@ -133,7 +133,7 @@ Group *join_groups(const Group *first, const Group *second, IsPrivate *is_privat
     domain_variables(first->pool, &joined->domain, axes[host]);
     for (int axis = 0; axis < pairing.groups[guest]->domain.count; axis++)
         axes[guest][axis] = axes[host][pairing.partners[guest][axis]];
-    Joiner joiner = {joined, is_private, state, .store_numbers = {first->pool->arena}};
+    Joiner joiner = {joined, is_private, state, .store_numbers.arena = first->pool->arena};
     if (append(&joiner, pairing.groups[0], axes[0]) && append(&joiner, pairing.groups[1], axes[1])) return joined;
     *reason = "the second reads elements that other threads of the first write";
     return NULL;

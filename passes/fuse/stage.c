@@ -308,7 +308,10 @@ static TermId compute_term(const Stager *stager, const Node *node, const Demand 
             term.operands[term.operand_count++] = stager->demands.items[demand->operands[i]].term;
     switch (node->kind) {
     case NODE_PARAMETER: term.kind = TERM_ARGUMENT, term.parameter = node->parameter; break;
-    case NODE_CONSTANT: term.kind = TERM_CONSTANT, term.constant = node->constant.value; break;
+    case NODE_CONSTANT:
+        term.kind = node->constant.from_size ? TERM_SIZE : TERM_CONSTANT;
+        term.constant = node->constant.value;
+        break;
     case NODE_IOTA: term.kind = TERM_POSITION, term.index = demand->coordinates[0]; break;
     case NODE_APPLY: term.kind = TERM_APPLY, term.op = node->op; break;
     case NODE_REDUCE: term = reduction_term(node, demand, term); break;
@@ -363,7 +366,7 @@ static NodeState first_state(Stager *stager, const Node *node) {
 
 void make_stages(Plan *plan, IndexPool *pool, const int *destinations) {
     const Graph *graph = plan->graph;
-    Stager stager = {plan, pool, destinations, .demand_numbers = {plan->arena}, .guard_numbers = {plan->arena}};
+    Stager stager = {plan, pool, destinations, .demand_numbers.arena = plan->arena, .guard_numbers.arena = plan->arena};
     stager.nodes = NEW(plan->arena, NodeState, graph->nodes.count);
     stager.next_result = NEW(plan->arena, int, graph->results.count);
     for (NodeId id = 0; id < graph->nodes.count; id++) stager.nodes[id] = first_state(&stager, graph_node(graph, id));

@@ -43,10 +43,14 @@ static NodeId divide_before_broadcast(Graph *graph, Node node) {
 
 /* x / c => x * (1 / c) where 1 / c is a normal number, and 1 / x => reciprocal(x) */
 static NodeId cheaper_division(Graph *graph, Node node) {
-    if (graph_node(graph, node.operands[1])->kind == NODE_BROADCAST) return divide_before_broadcast(graph, node);
-    double value;
-    if (is_fixed_number(graph, node.operands[1], &value) && isnormal((float)(1 / value)))
-        return graph_binary(graph, OP_MULTIPLY, node.operands[0], constant_like(graph, node, 1 / value));
+    Node divisor = *graph_node(graph, node.operands[1]);
+    if (divisor.kind == NODE_BROADCAST) return divide_before_broadcast(graph, node);
+    double value = divisor.kind == NODE_CONSTANT ? 1 / scalar_to_double(node.type, divisor.constant.value) : 0;
+    if (isnormal((float)value)) {
+        Scalar inverse = scalar_from_double(node.type, value);
+        NodeId factor = graph_constant(graph, node.type, node.shape, inverse, divisor.constant.from_size);
+        return graph_binary(graph, OP_MULTIPLY, node.operands[0], factor);
+    }
     if (is_fixed_number(graph, node.operands[0], &value) && value == 1)
         return graph_unary(graph, OP_FAST_RECIPROCAL, node.operands[1]);
     return graph_apply(graph, OP_FAST_DIVIDE, node.operands);

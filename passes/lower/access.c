@@ -7,19 +7,24 @@
 
 static int compare_numbers(int64_t a, int64_t b) { return (a > b) - (a < b); }
 
+static int compare_points(const Point *a, const Point *b) {
+    if (a->index.sum != b->index.sum) return compare_numbers(a->index.sum->number, b->index.sum->number);
+    return a->slot != b->slot ? compare_numbers(a->slot, b->slot) : compare_numbers(a->index.offset, b->index.offset);
+}
+
 static int compare_elements(const void *left, const void *right) {
     const Element *a = left;
     const Element *b = right;
     if (a->guard != b->guard) return compare_numbers(a->guard, b->guard);
     if (a->memory != b->memory) return compare_numbers(a->memory, b->memory);
-    if (a->index.sum != b->index.sum) return compare_numbers(a->index.sum->number, b->index.sum->number);
-    if (a->index.offset != b->index.offset) return compare_numbers(a->index.offset, b->index.offset);
-    return compare_numbers(a->origin.span.offset, b->origin.span.offset);
+    int order = compare_points(&a->point, &b->point);
+    return order ? order : compare_numbers(a->origin.span.offset, b->origin.span.offset);
 }
 
 static bool is_at(const Element *element, const Element *first, int64_t lane) {
     return element->memory == first->memory && element->guard == first->guard &&
-           index_equal(element->index, index_shift(first->index, lane));
+           element->point.slot == first->point.slot &&
+           index_equal(element->point.index, index_shift(first->point.index, lane));
 }
 
 /* Elements that one instruction serves. Several loads may want the same lane. */
@@ -27,10 +32,11 @@ typedef struct {
     const Element *first, *end;
     Type type;
     int lanes;
-    ValueId index, value;
+    Address address;
+    ValueId value;
 } Run;
 
-static Run longest_run(const Lowering *lowering, const Element *first, const Element *end) {
+static Run longest_run(const Lowering *lowering, bool loads, const Element *first, const Element *end) {
     static const Layout aligned;
     const Memory *memory = &lowering->builder->kernel->memories.items[first->memory];
     const Layout *layout =
@@ -39,8 +45,9 @@ static Run longest_run(const Lowering *lowering, const Element *first, const Ele
     const Element *next = first;
     for (int lanes = 1; lanes * type_size(run.type) <= VECTOR_BYTES && next < end && is_at(next, first, lanes - 1);
          lanes++) {
-        while (next < end && is_at(next, first, lanes - 1)) next++;
-        if (is_power_of_two(lanes) && is_aligned(layout, run.type, first->index, lanes))
+        do next++;
+        while (loads && next < end && is_at(next, first, lanes - 1));
+        if (is_power_of_two(lanes) && is_aligned(layout, run.type, first->point.index, lanes))
             run = (Run){first, next, run.type, .lanes = lanes};
     }
     return run;
@@ -48,9 +55,9 @@ static Run longest_run(const Lowering *lowering, const Element *first, const Ele
 
 static ValueId emit_access(Builder *builder, InstructionKind kind, Run run) {
     builder->origin = run.first->origin;
-    ValueId operands[] = {run.index, run.first->guard, run.value};
+    ValueId operands[] = {run.address.base, run.first->guard, run.value};
     return emit(builder, (Instruction){kind, run.type, run.lanes, ACCESS_VALUE + (kind == DO_STORE), operands,
-                                       run.first->index.offset, .memory = run.first->memory});
+                                       run.address.step, .memory = run.first->memory});
 }
 
 static void deal_lanes(Lowering *lowering, Run run) {
@@ -60,7 +67,7 @@ static void deal_lanes(Lowering *lowering, Run run) {
     if (lowering->schedule->wait == WAIT_PACKED && loaded < lowering->sweep_start && run.lanes > 1)
         loaded = emit_like(builder, DO_PIN, loaded, lowering->sweep_start);
     for (const Element *element = run.first; element < run.end; element++) {
-        int64_t lane = element->index.offset - run.first->index.offset;
+        int64_t lane = element->point.index.offset - run.first->point.index.offset;
         *element->value = run.lanes == 1
                               ? loaded
                               : emit(builder, (Instruction){DO_EXTRACT, run.type, 1, 1, &loaded, .immediate = lane});
@@ -114,9 +121,9 @@ void emit_accesses(Lowering *lowering, InstructionKind load_or_store, Elements *
     ARRAY(Run) runs = {0};
     const Element *end = elements->items + elements->count;
     for (const Element *element = elements->items; element < end;) {
-        Run run = longest_run(lowering, element, end);
+        Run run = longest_run(lowering, loads, element, end);
         builder->origin = (Origin){element->origin.span, NULL};
-        run.index = emit_index(lowering, (Index){element->index.sum, 0});
+        run.address = emit_address(lowering, element->point);
         if (!loads) run.value = gather_vector(builder, run);
         if (loads || !is_constant(builder, element->guard, false)) PUSH(builder->arena, &runs, run);
         element = run.end;

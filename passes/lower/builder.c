@@ -1,5 +1,9 @@
 #include "passes/lower/builder.h"
 
+Builder start_kernel(Arena *arena, Kernel *kernel, bool is_static) {
+    return (Builder){arena, kernel, is_static, .numbers.arena = arena, .sizes.arena = arena, .divisions.arena = arena};
+}
+
 static ValueId append(Builder *builder, Instruction instruction) {
     instruction.operands =
         arena_copy(builder->arena, instruction.operands, (size_t)instruction.operand_count * sizeof(ValueId));
@@ -113,6 +117,11 @@ ValueId emit_cast(Builder *builder, Type type, ValueId operand) {
     return emit_apply(builder, OP_CAST, type, (ValueId[MAX_ARITY]){operand});
 }
 
+ValueId emit_step(Builder *builder, ValueId base, ValueId count, ValueId stride) {
+    ValueId distance = emit_binary(builder, OP_MULTIPLY, emit_cast(builder, type_of(builder, base), count), stride);
+    return emit_binary(builder, OP_ADD, base, distance);
+}
+
 static bool *find_live(const Builder *builder) {
     const Kernel *kernel = builder->kernel;
     bool *live = NEW(builder->arena, bool, kernel->instructions.count);
@@ -138,4 +147,5 @@ void finish_kernel(Builder *builder) {
         kernel->instructions.items[count++] = instruction;
     }
     kernel->instructions.count = count;
+    drop_unused_sizes(builder);
 }

@@ -5,15 +5,18 @@
 
 #include "ir/kernel/kernel.h"
 
-/* Start one with the arena, the kernel and the map's arena. */
+/* Start one with start_kernel. */
 typedef struct {
     Arena *arena;
     Kernel *kernel;
-    Map numbers;
+    bool is_static;
+    Map numbers, sizes, divisions;
     ARRAY(bool) visible;
     ARRAY(ValueId) regions;
     Origin origin; /* What each new instruction gets. */
 } Builder;
+
+Builder start_kernel(Arena *arena, Kernel *kernel, bool is_static);
 
 static inline const Instruction *value_of(const Builder *builder, ValueId id) {
     return kernel_value(builder->kernel, id);
@@ -37,13 +40,42 @@ ValueId emit_binary(Builder *builder, Op op, ValueId left, ValueId right);
 ValueId emit_where(Builder *builder, ValueId condition, ValueId chosen, ValueId otherwise);
 ValueId emit_cast(Builder *builder, Type type, ValueId operand);
 
-/* Any operation of the language, in terms of those that a GPU has. */
-ValueId emit_expanded(Builder *builder, Op op, Type type, const ValueId *operands);
+/* base + count * stride, in the type of `base`. */
+ValueId emit_step(Builder *builder, ValueId base, ValueId count, ValueId stride);
 
 /* Whether the value is this constant. */
 bool is_constant(const Builder *builder, ValueId id, Scalar value);
 
 /* Drops what no effect needs. Nothing can be emitted afterwards. */
 void finish_kernel(Builder *builder);
+
+/* ---- expand.c ---- */
+
+/* Any operation of the language, in terms of those that a GPU has. */
+ValueId emit_expanded(Builder *builder, Op op, Type type, const ValueId *operands);
+
+/* ---- sizes.c: numbers that are arguments, unless the kernel is static ---- */
+
+/* What a size is for. Equal sizes share an argument only if they have one role, because a kernel that counted on a
+ * coincidence, such as a matrix being square, would serve no other shape. */
+typedef struct {
+    const char *name; /* Compared by address. */
+    Mask owners;
+} Role;
+
+ValueId emit_size(Builder *builder, Role role, Type type, Scalar value);
+ValueId emit_integer_size(Builder *builder, Role role, Type type, int64_t value);
+
+/* The size that a value is, or NULL. */
+const Argument *size_behind(const Builder *builder, ValueId id);
+
+typedef struct {
+    ValueId divisor, quotient, remainder;
+} Division;
+
+/* The divisor is at least 2. The dividend is a u32 or an i64, and neither has its top bit set. */
+Division emit_division(Builder *builder, Mask owners, ValueId dividend, int64_t divisor);
+
+void drop_unused_sizes(Builder *builder);
 
 #endif

@@ -43,6 +43,18 @@ static ValueId divide_integers(Builder *builder, Op op, ValueId a, ValueId b) {
     return WHERE(is_special, BINARY(MULTIPLY, a, b), quotient); /* a // 0 is 0, and a // -1 is -a. */
 }
 
+/* A size is known when the kernel is launched, so the host can turn its division into a product. A negative number
+ * is complemented on the way in and out, which rounds it down. */
+static ValueId divide_by_size(Builder *builder, Op op, ValueId a, ValueId b, int64_t size) {
+    Type type = type_of(builder, a);
+    ValueId wide = emit_cast(builder, type == TKC_U32 ? TKC_I64 : type, a);
+    ValueId sign = BINARY(SHIFT_RIGHT, wide, number_like(builder, wide, 8 * type_size(type_of(builder, wide)) - 1));
+    ValueId positive = emit_cast(builder, type == TKC_I32 ? TKC_U32 : TKC_I64, BINARY(XOR, wide, sign));
+    ValueId rounded = emit_cast(builder, type, emit_division(builder, 0, positive, size).quotient);
+    ValueId quotient = BINARY(XOR, rounded, emit_cast(builder, type, sign));
+    return op == OP_MODULO ? BINARY(SUBTRACT, a, BINARY(MULTIPLY, quotient, b)) : quotient;
+}
+
 static ValueId float_modulo(Builder *builder, ValueId a, ValueId b) {
     ValueId zero = number_like(builder, a, 0);
     ValueId remainder = BINARY(REMAINDER, a, b);
@@ -69,8 +81,10 @@ static ValueId float_floor_divide(Builder *builder, ValueId a, ValueId b) {
 }
 
 static ValueId divide_rounding_down(Builder *builder, Op op, ValueId a, ValueId b) {
-    if (is_integer(type_of(builder, a))) return divide_integers(builder, op, a, b);
-    return (op == OP_MODULO ? float_modulo : float_floor_divide)(builder, a, b);
+    if (is_float(type_of(builder, a))) return (op == OP_MODULO ? float_modulo : float_floor_divide)(builder, a, b);
+    const Argument *size = size_behind(builder, b);
+    int64_t divisor = size ? scalar_to_integer(size->type, size->planned) : 0;
+    return divisor > 1 ? divide_by_size(builder, op, a, b, divisor) : divide_integers(builder, op, a, b);
 }
 
 /* ---- Powers of integers ---- */

@@ -1,8 +1,9 @@
-/* Where a thread is: its slots as index expressions over the block, the thread and the loop counters, and those
- * expressions as instructions. */
+/* Where a thread is: which vector of each dimension its slots hold, and whether they lie inside the domain. */
 #include "passes/lower/lowering.h"
 
-/* ---- Positions ---- */
+static const Dimension *dimension_at(const Lowering *lowering, int number) {
+    return &lowering->schedule->dimensions[number];
+}
 
 /* The dimensions from the one with neighbouring threads outwards. */
 static int dimension_in_thread_order(const Schedule *schedule, int rank) {
@@ -11,21 +12,25 @@ static int dimension_in_thread_order(const Schedule *schedule, int rank) {
     return number > schedule->fastest ? number : number - 1;
 }
 
-static Index level_counter(const Lowering *lowering, Level level) {
-    const Schedule *schedule = lowering->schedule;
-    if (level == LEVEL_GRID)
-        return index_variable(lowering->pool, VARIABLE_BLOCK, schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID));
-    Index thread = index_variable(lowering->pool, VARIABLE_THREAD, schedule_threads(schedule));
-    return (level == LEVEL_WARP ? index_divide : index_modulo)(lowering->pool, thread, WARP_SIZE);
+/* How many vectors one step at a level moves along the dimension. */
+static int64_t level_stride(const Dimension *dimension, Level level) {
+    int64_t stride = 1;
+    for (int lower = (int)level + 1; lower < LEVEL_VECTOR; lower++) stride *= dimension->factors[lower];
+    return stride;
 }
 
+static int64_t threads_along(const Dimension *dimension) { return level_stride(dimension, LEVEL_UNROLL); }
+
+/* ---- Within the block ---- */
+
 Index place_among(const Lowering *lowering, Mask dimensions, Level level) {
-    Index rest = level_counter(lowering, level);
+    Index thread = index_variable(lowering->pool, VARIABLE_THREAD, schedule_threads(lowering->schedule));
+    Index rest = (level == LEVEL_WARP ? index_divide : index_modulo)(lowering->pool, thread, WARP_SIZE);
     Index place = index_constant(0);
     int64_t scale = 1;
     for (int rank = 0; rank < lowering->schedule->count; rank++) {
         int number = dimension_in_thread_order(lowering->schedule, rank);
-        int64_t factor = lowering->schedule->dimensions[number].factors[level];
+        int64_t factor = dimension_at(lowering, number)->factors[level];
         if (has_bit(dimensions, number)) {
             place = index_add(lowering->pool, place, scale, index_modulo(lowering->pool, rest, factor));
             scale *= factor;
@@ -40,48 +45,66 @@ Mask lane_bits(const Lowering *lowering, Mask dimensions) {
     Mask stride = 1;
     for (int rank = 0; rank < lowering->schedule->count; rank++) {
         int number = dimension_in_thread_order(lowering->schedule, rank);
-        Mask lanes = (Mask)lowering->schedule->dimensions[number].factors[LEVEL_LANE];
+        Mask lanes = (Mask)dimension_at(lowering, number)->factors[LEVEL_LANE];
         if (has_bit(dimensions, number)) bits |= (lanes - 1) * stride;
         stride *= lanes;
     }
     return bits;
 }
 
-/* How far one step at a level moves along the dimension. */
-static int64_t level_stride(const Dimension *dimension, Level level) {
-    int64_t stride = 1;
-    for (int lower = (int)level + 1; lower < LEVEL_COUNT; lower++) stride *= dimension->factors[lower];
-    return stride;
+/* ---- Slots ---- */
+
+/* A small tensor that happens to need one block should get the kernel of a large one. So the outermost dimension that
+ * could have more blocks reads the block's number regardless. */
+static Mask find_gridded(const Lowering *lowering) {
+    const Schedule *schedule = lowering->schedule;
+    Mask gridded = schedule_dimensions_at(schedule, LEVEL_GRID);
+    Mask reduced = schedule_dimensions_of(schedule, group_reduced_axes(lowering->group));
+    for (int rank = schedule->count - 1; rank >= 0 && !lowering->builder->is_static; rank--) {
+        int number = dimension_in_thread_order(schedule, rank);
+        const Dimension *dimension = dimension_at(lowering, number);
+        if (has_bit(gridded, number)) break;
+        if (dimension->axis_count && !has_bit(reduced, number) && threads_along(dimension) > 1)
+            return gridded | bit(number);
+    }
+    return gridded;
 }
 
-static Index first_position(const Lowering *lowering, int number) {
-    static const Level levels[] = {LEVEL_GRID, LEVEL_WARP, LEVEL_LANE};
-    Index position = index_constant(0);
-    for (int i = 0; i < COUNT_OF(levels); i++)
-        position = index_add(lowering->pool, position, level_stride(&lowering->schedule->dimensions[number], levels[i]),
-                             place_among(lowering, bit(number), levels[i]));
-    return position;
+/* Whether every thread, in every turn, has the same positions along the dimension. */
+static bool is_fixed(const Lowering *lowering, int number) {
+    const Dimension *dimension = dimension_at(lowering, number);
+    return !has_bit(lowering->gridded, number) && dimension->factors[LEVEL_LOOP] * threads_along(dimension) == 1;
 }
 
 /* Fills in one dimension of every slot. Its step counts `stride` in a slot's number. */
 static void place_dimension(Lowering *lowering, int number, int stride) {
-    const Dimension *dimension = &lowering->schedule->dimensions[number];
-    lowering->first_positions[number] = first_position(lowering, number);
-    Index counter = index_variable(lowering->pool, VARIABLE_LOOP + number, dimension->factors[LEVEL_LOOP]);
-    Index start =
-        index_add(lowering->pool, lowering->first_positions[number], level_stride(dimension, LEVEL_LOOP), counter);
-    int64_t width = dimension->factors[LEVEL_VECTOR];
+    const Dimension *dimension = dimension_at(lowering, number);
+    IndexPool *pool = lowering->pool;
+    int width = (int)dimension->factors[LEVEL_VECTOR];
+    int steps = (int)schedule_slots(lowering->schedule, bit(number));
+    lowering->vectors[number] = NONE;
+    if (dimension->extent != dimension_coverage(dimension)) lowering->masked |= bit(number);
+    lowering->places[number] =
+        index_add(pool, place_among(lowering, bit(number), LEVEL_LANE), dimension->factors[LEVEL_LANE],
+                  place_among(lowering, bit(number), LEVEL_WARP));
+    bool fixed = is_fixed(lowering, number);
+    Index vector = index_variable(pool, VARIABLE_VECTOR + number, larger(ceiling_divide(dimension->extent, width), 2));
+    Index start = index_scale(pool, vector, fixed ? 0 : width);
     for (int i = 0; i < lowering->slot_count; i++) {
         Slot *slot = &lowering->slots[i];
-        int step = i / stride % (int)schedule_slots(lowering->schedule, bit(number));
-        slot->parts[number] = step * stride;
-        slot->positions[number] =
-            index_shift(start, step / width * level_stride(dimension, LEVEL_UNROLL) + step % width);
-        dimension_coordinates(lowering->group, dimension, slot->positions[number], slot->axes);
+        int step = i / stride % steps;
+        int lane = fixed ? step : step % width;
+        slot->steps[number] =
+            (Step){step * stride, lane * stride, lane, (step - lane) / width * threads_along(dimension)};
+        const Slot *twin = &lowering->slots[slot->steps[number].lane_part];
+        if (twin == slot)
+            dimension_coordinates(pool, &lowering->group->domain, dimension, index_shift(start, lane), slot->axes);
+        for (int j = 0; j < dimension->axis_count; j++) slot->axes[dimension->axes[j]] = twin->axes[dimension->axes[j]];
     }
 }
 
 void place_slots(Lowering *lowering) {
+    lowering->gridded = find_gridded(lowering);
     lowering->slot_count = (int)schedule_slots(lowering->schedule, ALL_DIMENSIONS);
     lowering->slots = NEW(lowering->plan->arena, Slot, lowering->slot_count);
     int stride = 1;
@@ -94,58 +117,90 @@ void place_slots(Lowering *lowering) {
 
 int project_slot(const Lowering *lowering, int slot, Mask dimensions) {
     int projected = 0;
-    FOR_EACH_BIT (number, dimensions) projected += lowering->slots[slot].parts[number];
+    FOR_EACH_BIT (number, dimensions) projected += lowering->slots[slot].steps[number].part;
     return projected;
 }
 
 /* ---- Instructions ---- */
 
-static ValueId emit_variable(Lowering *lowering, int variable) {
-    if (variable >= VARIABLE_LOOP) return lowering->loop_counters[variable - VARIABLE_LOOP];
-    return emit(lowering->builder, (Instruction){variable == VARIABLE_BLOCK ? DO_BLOCK : DO_THREAD, .type = TKC_U32});
-}
-
-static ValueId emit_atom(Lowering *lowering, const Atom *atom) {
-    if (atom->kind == ATOM_VARIABLE) return emit_variable(lowering, atom->variable);
+static ValueId emit_block_place(Lowering *lowering, int wanted) {
     Builder *builder = lowering->builder;
-    ValueId dividend = emit_index(lowering, atom->dividend);
-    ValueId divisor = emit_integer(builder, type_of(builder, dividend), atom->divisor);
-    return emit_binary(builder, atom->kind == ATOM_QUOTIENT ? OP_QUOTIENT : OP_REMAINDER, dividend, divisor);
-}
-
-static Type index_type(Index index) {
-    if (index_low(index) >= 0 && index_high(index) <= UINT32_MAX) return TKC_U32;
-    return index_low(index) >= INT32_MIN && index_high(index) <= INT32_MAX ? TKC_I32 : TKC_I64;
-}
-
-/* The parts may wrap on the way, as long as the whole fits. */
-ValueId emit_index(Lowering *lowering, Index index) {
-    Builder *builder = lowering->builder;
-    Type type = index_type(index);
-    ValueId total = emit_integer(builder, type, 0);
-    for (const Summand *part = index.sum->parts; part < index.sum->parts + index.sum->count; part++) {
-        ValueId atom = emit_cast(builder, type, emit_atom(lowering, part->atom));
-        ValueId scaled = emit_binary(builder, OP_MULTIPLY, atom, emit_integer(builder, type, part->scale));
-        total = emit_binary(builder, OP_ADD, total, scaled);
+    ValueId rest = emit(builder, (Instruction){DO_BLOCK, .type = TKC_U32});
+    Mask outer = lowering->gridded;
+    for (int rank = 0;; rank++) {
+        int number = dimension_in_thread_order(lowering->schedule, rank);
+        if (!has_bit(outer, number)) continue;
+        outer &= ~bit(number);
+        if (!outer) return rest;
+        Division division =
+            emit_division(builder, bit(number), rest, dimension_at(lowering, number)->factors[LEVEL_GRID]);
+        if (number == wanted) return division.remainder;
+        rest = division.quotient;
     }
-    return emit_binary(builder, OP_ADD, total, emit_integer(builder, type, index.offset));
 }
 
-/* The limit is rounded to a value that the sum can take, so that all the lanes of a vector share one test. */
-ValueId emit_is_negative(Lowering *lowering, Index index) {
+static Type type_up_to(int64_t highest) { return highest <= UINT32_MAX ? TKC_U32 : TKC_I64; }
+
+static Type vector_type(const Dimension *dimension) {
+    return type_up_to(dimension->factors[LEVEL_GRID] * level_stride(dimension, LEVEL_GRID) - 1);
+}
+
+ValueId emit_first_vector(Lowering *lowering, int number) {
     Builder *builder = lowering->builder;
-    if (index_high(index) < 0 || index_low(index) >= 0) return emit_constant(builder, TKC_BOOL, index_high(index) < 0);
-    ValueId sum = emit_index(lowering, (Index){index.sum, 0});
-    int64_t limit = round_up(-index.offset, sum_divisor(index.sum));
-    return emit_binary(builder, OP_LESS, sum, emit_integer(builder, type_of(builder, sum), limit));
+    const Dimension *dimension = dimension_at(lowering, number);
+    Type type = vector_type(dimension);
+    ValueId in_block = emit_cast(builder, type, emit_index(lowering, (Point){.index = lowering->places[number]}));
+    if (!has_bit(lowering->gridded, number)) return in_block;
+    int64_t tile = level_stride(dimension, LEVEL_GRID);
+    ValueId stride = dimension->factors[LEVEL_LOOP] > 1
+                         ? emit_integer_size(builder, (Role){"tile", bit(number)}, type, tile)
+                         : emit_integer(builder, type, tile);
+    return emit_step(builder, in_block, emit_block_place(lowering, number), stride);
+}
+
+ValueId emit_vector(Lowering *lowering, int number) {
+    Builder *builder = lowering->builder;
+    ValueId *known = &lowering->vectors[number];
+    if (*known != NONE && builder->visible.items[*known]) return *known;
+    const Dimension *dimension = dimension_at(lowering, number);
+    ValueId first = emit_first_vector(lowering, number);
+    if (dimension->factors[LEVEL_LOOP] == 1) return *known = first;
+    ValueId stride = emit_integer(builder, vector_type(dimension), level_stride(dimension, LEVEL_LOOP));
+    return *known = emit_step(builder, first, lowering->loop_counters[number], stride);
+}
+
+bool is_ragged(const Dimension *dimension) { return dimension->extent % dimension->factors[LEVEL_VECTOR] != 0; }
+
+/* The positions that need no mask. It claims only what also holds for the neighbouring extents. */
+static int64_t sure_extent(const Lowering *lowering, int number) {
+    const Dimension *dimension = dimension_at(lowering, number);
+    if (lowering->builder->is_static || is_fixed(lowering, number)) return dimension->extent;
+    return has_bit(lowering->gridded, number) ? 0 : power_of_two_at_most(dimension->extent - 1);
+}
+
+/* The lanes of a whole vector share one test. */
+static ValueId emit_is_inside_one(Lowering *lowering, const Step *step, int number) {
+    Builder *builder = lowering->builder;
+    const Dimension *dimension = dimension_at(lowering, number);
+    int64_t width = dimension->factors[LEVEL_VECTOR];
+    int64_t coverage = dimension_coverage(dimension);
+    int64_t ahead = step->vectors * width + (is_ragged(dimension) ? step->lane : step->lane / width * width);
+    int64_t last_start = coverage - width * (level_stride(dimension, LEVEL_LOOP) - threads_along(dimension) + 1);
+    bool is_sure = last_start + ahead < sure_extent(lowering, number);
+    if (is_sure || is_fixed(lowering, number)) return emit_constant(builder, TKC_BOOL, is_sure);
+    Type type = type_up_to(coverage - 1);
+    ValueId start = emit_binary(builder, OP_MULTIPLY, emit_cast(builder, type, emit_vector(lowering, number)),
+                                emit_integer(builder, type, width));
+    ValueId position = emit_binary(builder, OP_ADD, start, emit_integer(builder, type, ahead));
+    return emit_binary(builder, OP_LESS, position,
+                       emit_integer_size(builder, (Role){"extent", bit(number)}, type, dimension->extent));
 }
 
 ValueId emit_is_inside(Lowering *lowering, int slot, Mask dimensions) {
-    ValueId is_inside = emit_constant(lowering->builder, TKC_BOOL, true);
-    FOR_EACH_BIT (number, lowering->is_unmasked ? 0 : dimensions) {
-        Index excess =
-            index_shift(lowering->slots[slot].positions[number], -lowering->schedule->dimensions[number].extent);
-        is_inside = emit_binary(lowering->builder, OP_AND, is_inside, emit_is_negative(lowering, excess));
-    }
+    Builder *builder = lowering->builder;
+    ValueId is_inside = emit_constant(builder, TKC_BOOL, true);
+    FOR_EACH_BIT (number, dimensions & lowering->masked)
+        is_inside = emit_binary(builder, OP_AND, is_inside,
+                                emit_is_inside_one(lowering, &lowering->slots[slot].steps[number], number));
     return is_inside;
 }

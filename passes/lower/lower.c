@@ -32,7 +32,8 @@ static TermList find_ready_reductions(const Lowering *lowering, const Sweep *swe
 
 static void open_loop(Lowering *lowering, int dimension) {
     int64_t turns = lowering->schedule->dimensions[dimension].factors[LEVEL_LOOP];
-    ValueId count = emit_integer(lowering->builder, turns <= UINT32_MAX ? TKC_U32 : TKC_I64, turns);
+    ValueId count = emit_integer_size(lowering->builder, (Role){"turns", bit(dimension)},
+                                      turns <= UINT32_MAX ? TKC_U32 : TKC_I64, turns);
     lowering->loop_counters[dimension] = emit_like(lowering->builder, DO_LOOP, count, 0);
     lowering->open_loops |= bit(dimension);
 }
@@ -177,11 +178,11 @@ Status lower_groups(Plan *plan, Diagnostic *diagnostic) {
         const Schedule *schedule = &plan->schedules[number];
         Kernel kernel = {arena_format(plan->arena, "tkc_%s_%d", plan->graph->name, number),
                          schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID), .threads = schedule_threads(schedule)};
-        Builder builder = {plan->arena, &kernel, .numbers = {plan->arena}};
+        Builder builder = start_kernel(plan->arena, &kernel, plan->options.is_static);
         Lowering lowering = {plan,
                              group,
                              schedule,
-                             group->pool,
+                             index_pool(plan->arena),
                              &builder,
                              NEW(plan->arena, TermState, group->terms.count),
                              .depths = group_depths(group)};

@@ -9,12 +9,19 @@
 #include "ir/group/schedule.h"
 #include "passes/lower/builder.h"
 
-/* The variables of a kernel's index expressions. Each dimension has a loop counter. */
-enum { VARIABLE_BLOCK, VARIABLE_THREAD, VARIABLE_LOOP };
+/* The variables of a kernel's index expressions. Each dimension has one, which numbers the vectors along it. They say
+ * nothing of blocks and loops, so that an expression has the same form however many of those there are. */
+enum { VARIABLE_THREAD, VARIABLE_VECTOR };
+
+/* Where a slot lies along one dimension. A dimension that one thread holds whole counts as a single vector. */
+typedef struct {
+    int part, lane_part; /* What it adds to the slot's number, and how much of that is for the lane. */
+    int lane;
+    int64_t vectors; /* How far its vector is ahead of the thread's first. */
+} Step;
 
 typedef struct {
-    int parts[MAX_DIMENSIONS]; /* What each dimension's step adds to the slot's number. */
-    Index positions[MAX_DIMENSIONS];
+    Step steps[MAX_DIMENSIONS];
     Index axes[MAX_AXES];
 } Slot;
 
@@ -30,18 +37,20 @@ typedef struct {
     const Plan *plan;
     const Group *group;
     const Schedule *schedule;
-    IndexPool *pool;
+    IndexPool *pool; /* A fresh one, so that the order of its sums owes nothing to earlier passes. */
     Builder *builder;
     TermState *terms;
     const int *depths;
 
     Slot *slots;
     int slot_count;
-    Index first_positions[MAX_DIMENSIONS]; /* At slot 0, in a loop's first turn. */
+    Mask gridded;                 /* The dimensions that read the block's number. */
+    Index places[MAX_DIMENSIONS]; /* This thread's, among its block's along the dimension. */
     ValueId loop_counters[MAX_DIMENSIONS];
+    ValueId vectors[MAX_DIMENSIONS]; /* What emit_vector last gave, or NONE. */
 
     Mask open_loops;
-    bool is_unmasked;    /* Every slot is known to lie inside the domain. */
+    Mask masked;         /* The dimensions in which a slot may lie past the extent. */
     ValueId sweep_start; /* The first instruction of the current pass over the data. */
 } Lowering;
 
@@ -62,18 +71,49 @@ Index place_among(const Lowering *lowering, Mask dimensions, Level level);
 /* The bits of a lane's number that the dimensions use. */
 Mask lane_bits(const Lowering *lowering, Mask dimensions);
 
-/* In 32 bits wherever the bounds allow. */
-ValueId emit_index(Lowering *lowering, Index index);
-ValueId emit_is_negative(Lowering *lowering, Index index);
+/* The number of the vector that slot 0 holds along a dimension: in its loop's first turn, and in this one. */
+ValueId emit_first_vector(Lowering *lowering, int dimension);
+ValueId emit_vector(Lowering *lowering, int dimension);
+
+/* Whether the dimension ends in the middle of a vector, whose lanes then need a guard each. */
+bool is_ragged(const Dimension *dimension);
 
 /* Whether the slot is inside the dimensions' extents. */
 ValueId emit_is_inside(Lowering *lowering, int slot, Mask dimensions);
+
+/* ---- address.c: index expressions as instructions ---- */
+
+/* An index over the kernel's variables. It has its true value only in a slot that is inside the domain. */
+typedef struct {
+    Index index;
+    int slot;       /* The first whose vectors the variables mean. */
+    int64_t anchor; /* The offset that the same term has in slot 0. */
+    bool is_shared; /* It is in shared memory, whose layout no size decides. */
+} Point;
+
+/* Where an index over the group's axes is in a slot. */
+Point point_at(const Lowering *lowering, Index index, int slot);
+
+/* A value, and a constant that an access can add to it for nothing. */
+typedef struct {
+    ValueId base;
+    int64_t step;
+} Address;
+
+/* In 32 bits wherever the bounds allow. */
+Address emit_address(Lowering *lowering, Point point);
+ValueId emit_index(Lowering *lowering, Point point);
+
+ValueId emit_is_negative(Lowering *lowering, Point point);
+
+/* For an index that is never negative. */
+ValueId emit_is_zero(Lowering *lowering, Point point);
 
 /* ---- access.c: loads and stores, as wide as they can be ---- */
 
 typedef struct {
     int memory;
-    Index index;
+    Point point;
     ValueId guard;
     ValueId *value; /* What to store, or where to put what is loaded. */
     Origin origin;

@@ -20,10 +20,6 @@ TermList find_needed_terms(const Lowering *lowering, const Sweep *sweep, bool in
     return needed;
 }
 
-static Index index_at(const Lowering *lowering, const Term *term, int slot) {
-    return index_substitute(lowering->pool, term->index, lowering->slots[slot].axes);
-}
-
 static bool has_own_value(const Lowering *lowering, TermId id, int slot) {
     return project_slot(lowering, slot, lowering->terms[id].varies) == slot;
 }
@@ -38,13 +34,14 @@ static void compute(Lowering *lowering, TermId id, int slot) {
     builder->origin = term->origin;
     switch (term->kind) {
     case TERM_CONSTANT: *value = emit_constant(builder, term->type, term->constant); break;
+    case TERM_SIZE: *value = emit_size(builder, (Role){"size", (Mask)id}, term->type, term->constant); break;
     case TERM_ARGUMENT:
         *value = emit(builder, (Instruction){DO_ARGUMENT, term->type, .immediate = lowering->terms[id].argument});
         break;
     case TERM_POSITION:
-        *value = emit_cast(builder, TKC_I64, emit_index(lowering, index_at(lowering, term, slot)));
+        *value = emit_cast(builder, TKC_I64, emit_index(lowering, point_at(lowering, term->index, slot)));
         break;
-    case TERM_TEST: *value = emit_is_negative(lowering, index_at(lowering, term, slot)); break;
+    case TERM_TEST: *value = emit_is_negative(lowering, point_at(lowering, term->index, slot)); break;
     case TERM_APPLY: *value = emit_expanded(builder, term->op, term->type, operands); break;
     case TERM_LOAD:
     case TERM_REDUCE:
@@ -60,19 +57,22 @@ static ValueId compute_guard(Lowering *lowering, TermId id, int slot) {
     return *term_value(lowering, id, slot);
 }
 
-/* How far this thread is, along one dimension, from the one that makes an access. Several threads may hold a value that
- * does not vary over every axis: all of them load, but only the one at coordinate 0 of the other axes stores. Threads
- * along a dimension without axes only fill up a warp, and touch nothing. */
-static Index distance_from_owner(const Lowering *lowering, TermId access, int slot, int number) {
+/* Whether this thread, along one dimension, is one that makes an access. Several threads may hold a value that does
+ * not vary over every axis: all of them load, but only the one at coordinate 0 of the other axes stores. Threads along
+ * a dimension without axes only fill up a warp, and touch nothing. */
+static ValueId emit_is_owner(Lowering *lowering, TermId access, int slot, int number) {
+    Builder *builder = lowering->builder;
     const Dimension *dimension = &lowering->schedule->dimensions[number];
     const Term *term = group_term(lowering->group, access);
+    if (!has_bit(lowering->terms[access].varies, number)) {
+        ValueId first = emit_first_vector(lowering, number);
+        return emit_binary(builder, OP_EQUAL, first, emit_integer(builder, type_of(builder, first), 0));
+    }
     Index distance = index_constant(0);
-    if (term->kind == TERM_LOAD && dimension->axis_count > 0) return distance;
-    if (!has_bit(lowering->terms[access].varies, number)) return lowering->first_positions[number];
     for (const int *axis = dimension->axes; axis < dimension->axes + dimension->axis_count; axis++)
         if (!has_bit(term->axes, *axis))
             distance = index_add(lowering->pool, distance, 1, lowering->slots[slot].axes[*axis]);
-    return distance;
+    return emit_is_zero(lowering, (Point){distance, .slot = slot});
 }
 
 static Element element_at(Lowering *lowering, TermId id, int slot) {
@@ -81,14 +81,13 @@ static Element element_at(Lowering *lowering, TermId id, int slot) {
     bool stores = term->kind == TERM_STORE;
     builder->origin = (Origin){term->origin.span, NULL};
     ValueId guard = emit_is_inside(lowering, slot, lowering->terms[id].varies);
-    for (int number = 0; number < lowering->schedule->count; number++) {
-        Index distance = distance_from_owner(lowering, id, slot, number);
-        guard = emit_binary(builder, OP_AND, guard, emit_is_negative(lowering, index_shift(distance, -1)));
-    }
+    for (int number = 0; number < lowering->schedule->count; number++)
+        if (stores || lowering->schedule->dimensions[number].axis_count == 0)
+            guard = emit_binary(builder, OP_AND, guard, emit_is_owner(lowering, id, slot, number));
     if (!stores && term->operand_count)
         guard = emit_binary(builder, OP_AND, guard, compute_guard(lowering, term->operands[0], slot));
     ValueId *value = term_value(lowering, stores ? term->operands[0] : id, slot);
-    return (Element){lowering->terms[id].memory, index_at(lowering, term, slot), guard, value, term->origin};
+    return (Element){lowering->terms[id].memory, point_at(lowering, term->index, slot), guard, value, term->origin};
 }
 
 static void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {
@@ -113,10 +112,9 @@ static void visit_slots(Lowering *lowering, const Sweep *sweep) {
     access_all(lowering, &sweep->sinks, TERM_STORE);
 }
 
-/* Whether some dimension ends in the middle of a vector, whose lanes would then need a guard each. */
-static bool is_ragged(const Schedule *schedule, Mask dimensions) {
+static bool has_ragged_end(const Schedule *schedule, Mask dimensions) {
     FOR_EACH_BIT (number, dimensions)
-        if (schedule->dimensions[number].extent % schedule->dimensions[number].factors[LEVEL_VECTOR]) return true;
+        if (is_ragged(&schedule->dimensions[number])) return true;
     return false;
 }
 
@@ -124,15 +122,16 @@ void visit_points(Lowering *lowering, const Sweep *sweep) {
     Builder *builder = lowering->builder;
     Mask dimensions = 0;
     FOR_EACH (const TermId, id, sweep->sinks) dimensions |= lowering->terms[*id].varies;
-    if (sweep->reductions.count || !is_ragged(lowering->schedule, dimensions)) {
+    if (sweep->reductions.count || !has_ragged_end(lowering->schedule, dimensions)) {
         visit_slots(lowering, sweep);
         return;
     }
     ValueId is_whole = emit_is_inside(lowering, lowering->slot_count - 1, dimensions);
     emit(builder, (Instruction){DO_IF, .operand_count = 1, .operands = &is_whole});
-    lowering->is_unmasked = true;
+    Mask masked = lowering->masked;
+    lowering->masked = 0;
     visit_slots(lowering, sweep);
-    lowering->is_unmasked = false;
+    lowering->masked = masked;
     emit(builder, (Instruction){.kind = DO_ELSE});
     emit_comment(builder, "The threads at the ragged end go element by element.");
     visit_slots(lowering, sweep);

@@ -108,8 +108,7 @@ static State accumulate(Lowering *lowering, const Reduction *reduction, State st
         return (State){{emit_apply(builder, OP_FMA, term->type, operands)}};
     }
     if (reducer_table[term->reducer].finds_position) {
-        ValueId position =
-            emit_index(lowering, index_substitute(lowering->pool, term->index, lowering->slots[slot].axes));
+        ValueId position = emit_index(lowering, point_at(lowering, term->index, slot));
         element.parts[POSITION] = emit_cast(builder, type_of(builder, state.parts[POSITION]), position);
     }
     return merge(builder, reduction, state, element);
@@ -190,19 +189,20 @@ static void list_state(Lowering *lowering, const Reduction *reduction, Elements 
     }
 }
 
-static Index exchange_index(const Lowering *lowering, Exchange exchange, int fold, Index warp) {
-    return index_add(lowering->pool, exchange.team, exchange.teams, index_shift(warp, fold * exchange.warps));
+static Point exchange_point(const Lowering *lowering, Exchange exchange, int fold, Index warp) {
+    Index index = index_add(lowering->pool, exchange.team, exchange.teams, index_shift(warp, fold * exchange.warps));
+    return (Point){index, .is_shared = true};
 }
 
 static void publish(Lowering *lowering, Reduction *reduction) {
     Exchange exchange = plan_exchange(lowering, reduction);
     if (lowering->terms[reduction->id].memory == NONE) add_shared_arrays(lowering, reduction, exchange);
     ValueId is_first_lane =
-        emit_is_negative(lowering, index_shift(place_among(lowering, reduction->reduced, LEVEL_LANE), -1));
+        emit_is_zero(lowering, (Point){.index = place_among(lowering, reduction->reduced, LEVEL_LANE)});
     Index warp = place_among(lowering, reduction->reduced, LEVEL_WARP);
     Elements elements = {0};
     for (int fold = 0; fold < reduction->folds.count; fold++) {
-        Element element = {.index = exchange_index(lowering, exchange, fold, warp), .guard = is_first_lane};
+        Element element = {.point = exchange_point(lowering, exchange, fold, warp), .guard = is_first_lane};
         list_state(lowering, reduction, &elements, element, &reduction->folds.items[fold].settled);
     }
     emit_accesses(lowering, DO_STORE, &elements);
@@ -229,10 +229,10 @@ static void collect(Lowering *lowering, Reduction *reduction) {
     for (int fold = 0; fold < reduction->folds.count; fold++) {
         Elements elements = {0};
         for (int i = 0; i < share; i++) {
-            Index index =
-                exchange_index(lowering, exchange, fold, index_add(lowering->pool, index_constant(i), share, reader));
+            Point point =
+                exchange_point(lowering, exchange, fold, index_add(lowering->pool, index_constant(i), share, reader));
             list_state(lowering, reduction, &elements,
-                       (Element){.index = index, .guard = emit_constant(builder, TKC_BOOL, true)}, &partials[i]);
+                       (Element){.point = point, .guard = emit_constant(builder, TKC_BOOL, true)}, &partials[i]);
         }
         emit_accesses(lowering, DO_LOAD, &elements);
         for (int step = 1; step < share; step *= 2)

@@ -129,8 +129,9 @@ static Index index_at_lane(const Survey *survey, const Dimension *dimension, con
     Index axes[MAX_AXES];
     domain_variables(group->pool, &group->domain, axes);
     FOR_EACH_BIT (axis, survey->unrolled) axes[axis] = index_constant(0);
-    Index vector = index_variable(group->pool, dimension->axes[0], ceiling_divide(dimension->extent, width));
-    dimension_coordinates(group, dimension, index_add(group->pool, index_constant(lane), width, vector), axes);
+    Index vector = index_variable(group->pool, dimension->axes[0], larger(ceiling_divide(dimension->extent, width), 2));
+    dimension_coordinates(group->pool, &group->domain, dimension,
+                          index_add(group->pool, index_constant(lane), width, vector), axes);
     return index_substitute(group->pool, access->index, axes);
 }
 
@@ -162,7 +163,8 @@ static bool suits_vectors(const Survey *survey, const Dimension *dimension, int 
 
 int survey_vector_width(const Survey *survey, const Dimension *dimension) {
     int64_t room = survey->most_slots / domain_size(&survey->group->domain, survey->unrolled);
-    int width = (int)power_of_two_at_most(smaller(smaller(VECTOR_BYTES / survey->narrowest, room), dimension->extent));
+    if (survey->across != NONE || survey->unrolled) room = smaller(room, dimension->extent);
+    int width = (int)power_of_two_at_most(smaller(VECTOR_BYTES / survey->narrowest, room));
     /* Only a kernel without reductions has a separate path for a last, partial vector. */
     while (width > 1 && ((survey->reduced && dimension->extent % width) || !suits_vectors(survey, dimension, width)))
         width /= 2;

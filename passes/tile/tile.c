@@ -1,7 +1,8 @@
 /* Tiling: choose a schedule for each group.
  * Needs the groups. Leaves one valid schedule for each.
  * The aim is always the same: neighbouring lanes take neighbouring 16-byte vectors, every thread has enough loads in
- * flight, and a row that is needed again after its reduction stays in registers. */
+ * flight, and a row that is needed again after its reduction stays in registers. Choices change only in coarse steps
+ * of the extents, because each new schedule is a new kernel to compile. */
 #include "passes/tile/tile.h"
 
 #include <math.h>
@@ -24,8 +25,9 @@ enum {
 typedef struct {
     Survey survey;
     Schedule *schedule;
-    int parallel; /* The dimension of the axes that nothing reduces. It may have none. */
-    Mask reduced; /* Dimensions. */
+    int parallel;                    /* The dimension of the axes that nothing reduces. It may have none. */
+    Mask reduced;                    /* Dimensions. */
+    int64_t extents[MAX_DIMENSIONS]; /* What the factors are chosen for, which may be more than is there. */
 } Tiler;
 
 /* ---- Gathering axes into dimensions ---- */
@@ -85,7 +87,7 @@ static int64_t *factor(Tiler *tiler, int dimension, Level level) {
 }
 
 static int64_t remaining(const Tiler *tiler, int dimension) {
-    return dimension_remaining(&tiler->schedule->dimensions[dimension]);
+    return ceiling_divide(tiler->extents[dimension], dimension_coverage(&tiler->schedule->dimensions[dimension]));
 }
 
 static int64_t used(const Tiler *tiler, Level level) { return schedule_factor(tiler->schedule, ALL_DIMENSIONS, level); }
@@ -143,6 +145,32 @@ static void give_vector(Tiler *tiler, int number) {
             smaller(survey_vector_width(&tiler->survey, dimension), power_of_two_at_most(spare_slots(tiler)));
 }
 
+/* 1, 2, 3, 4, 6, 8, 12 and so on. A row then leaves under a third of its slots idle, which costs it no memory traffic.
+ */
+static int64_t round_to_step(int64_t count) {
+    int64_t power = power_of_two_at_least(count);
+    return 4 * count <= 3 * power ? power / 4 * 3 : power;
+}
+
+static void round_reduced_extents(Tiler *tiler) {
+    FOR_EACH_BIT (number, tiler->reduced) {
+        int64_t width = *factor(tiler, number, LEVEL_VECTOR);
+        tiler->extents[number] = width * round_to_step(remaining(tiler, number));
+    }
+}
+
+/* A small tensor gets the block of a large one, and so its kernel. */
+static void give_warps(Tiler *tiler, int number) {
+    if (tiler->schedule->dimensions[number].axis_count)
+        *factor(tiler, number, LEVEL_WARP) *= larger(BLOCK_THREADS / schedule_threads(tiler->schedule), 1);
+}
+
+/* Whatever is still uncovered goes to a level that no kernel has in its code. */
+static void cover_rest(Tiler *tiler, int number) {
+    Dimension *dimension = &tiler->schedule->dimensions[number];
+    dimension->factors[has_bit(tiler->reduced, number) ? LEVEL_LOOP : LEVEL_GRID] *= dimension_remaining(dimension);
+}
+
 /* ---- The kinds of kernel ---- */
 
 /* Each thread takes a small square tile, so that both orders of memory get vectors, and transposes it in registers. */
@@ -151,7 +179,7 @@ static void tile_transposition(Tiler *tiler) {
     give_vector(tiler, across);
     give(tiler, tiler->parallel, LEVEL_LANE, 8);
     give(tiler, across, LEVEL_LANE, WARP_SIZE / used(tiler, LEVEL_LANE));
-    give(tiler, across, LEVEL_WARP, BLOCK_THREADS / WARP_SIZE);
+    give_warps(tiler, across);
 }
 
 static int64_t round_to_threads(int64_t count) {
@@ -189,7 +217,7 @@ static void spread_reduction(Tiler *tiler, int64_t threads) {
     give_to_reduced(tiler, LEVEL_WARP, threads / lanes);
     bool fits = remaining_reduced(tiler) <= unrolling_for(tiler, MOST_HELD_BYTES);
     give_to_reduced(tiler, LEVEL_UNROLL, fits ? spare_slots(tiler) : unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT));
-    FOR_EACH_BIT (number, tiler->reduced) *factor(tiler, number, LEVEL_LOOP) = remaining(tiler, number);
+    FOR_EACH_BIT (number, tiler->reduced) cover_rest(tiler, number);
 }
 
 static void tile_rows(Tiler *tiler) {
@@ -213,10 +241,9 @@ static void tile_columns(Tiler *tiler) {
 static void fill_block(Tiler *tiler) {
     int64_t bytes = tiler->reduced ? ROW_BYTES_IN_FLIGHT : VECTOR_BYTES;
     *factor(tiler, tiler->parallel, LEVEL_LANE) *= WARP_SIZE / used(tiler, LEVEL_LANE);
-    give(tiler, tiler->parallel, LEVEL_WARP, BLOCK_THREADS / schedule_threads(tiler->schedule));
+    give_warps(tiler, tiler->parallel);
     if (fills_gpu(tiler)) give(tiler, tiler->parallel, LEVEL_UNROLL, smaller(unrolling_for(tiler, bytes), 8));
-    for (int number = 0; number < tiler->schedule->count; number++)
-        *factor(tiler, number, LEVEL_GRID) = remaining(tiler, number);
+    for (int number = 0; number < tiler->schedule->count; number++) cover_rest(tiler, number);
 }
 
 /* Trades warps for loops until the partial results fit in shared memory. */
@@ -226,7 +253,7 @@ static void fit_shared_memory(Tiler *tiler) {
                *factor(tiler, number, LEVEL_WARP) > 1) {
             *factor(tiler, number, LEVEL_WARP) /= 2;
             *factor(tiler, number, LEVEL_LOOP) = 1;
-            *factor(tiler, number, LEVEL_LOOP) = remaining(tiler, number);
+            cover_rest(tiler, number);
         }
 }
 
@@ -245,7 +272,10 @@ const char *choose_schedule(const Plan *plan, const Group *group, Schedule *sche
     Tiler tiler = {survey_group(plan, group), .schedule = schedule};
     const char *reason = gather_dimensions(&tiler);
     if (reason) return reason;
+    for (int number = 0; number < schedule->count; number++)
+        tiler.extents[number] = schedule->dimensions[number].extent;
     give_vector(&tiler, schedule->fastest);
+    round_reduced_extents(&tiler);
     if (tiler.survey.across != NONE) tile_transposition(&tiler);
     if (tiler.reduced) (has_bit(tiler.reduced, schedule->fastest) ? tile_rows : tile_columns)(&tiler);
     fill_block(&tiler);
