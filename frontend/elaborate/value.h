@@ -20,7 +20,7 @@ typedef enum {
 
 typedef struct {
     ValueKind kind;
-    bool from_size; /* A number that was computed from a size. */
+    bool from_size; /* A number that was computed from a size, or a list whose length was. */
     union {
         int64_t integer; /* Of a bool too. */
         double real;

@@ -117,16 +117,12 @@ Status apply_operator(Elaborator *elaborator, Operator operation, const Value *o
     Value left = operands[swaps];
     Value right = operands[!swaps];
     if (op == OP_ADD && left.kind == VALUE_LIST && right.kind == VALUE_LIST)
-        return join_lists(elaborator, left.list, right.list, result);
+        return join_lists(elaborator, left, right, result);
     if (op == OP_MULTIPLY && left.kind == VALUE_LIST && is_whole(right))
-        return repeat_list(elaborator, left.list, right.integer, result);
+        return repeat_list(elaborator, left, right, result);
     if (op == OP_MULTIPLY && right.kind == VALUE_LIST && is_whole(left))
-        return repeat_list(elaborator, right.list, left.integer, result);
-    if (op_has(op, COMPARES) && compares_whole_values(left, right)) {
-        bool truth;
-        TRY(compare_values(elaborator, op, left, right, &truth));
-        *result = bool_value(truth);
-        return TKC_OK;
-    }
+        return repeat_list(elaborator, right, left, result);
+    if (op_has(op, COMPARES) && compares_whole_values(left, right))
+        return compare_values(elaborator, op, left, right, result);
     return apply_in_order(elaborator, op, swaps, operands, result);
 }

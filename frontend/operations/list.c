@@ -20,9 +20,9 @@ static void append_items(List *list, const Value *items, int count) {
     }
 }
 
-static Status give_list(Elaborator *elaborator, const List *list, Value *result) {
+static Status give_list(Elaborator *elaborator, const List *list, bool from_size, Value *result) {
     if (list->depth > MAX_NESTING) return FAIL(elaborator, "lists nest more than %d levels deep", MAX_NESTING);
-    *result = (Value){VALUE_LIST, .list = list};
+    *result = (Value){VALUE_LIST, from_size, .list = list};
     return TKC_OK;
 }
 
@@ -30,23 +30,23 @@ Status make_list(Elaborator *elaborator, const Value *items, int count, bool is_
     List *list;
     TRY(new_list(elaborator, count, is_tuple, &list));
     append_items(list, items, count);
-    return give_list(elaborator, list, result);
+    return give_list(elaborator, list, false, result);
 }
 
-Status join_lists(Elaborator *elaborator, const List *left, const List *right, Value *result) {
+Status join_lists(Elaborator *elaborator, Value left, Value right, Value *result) {
     List *list;
-    TRY(new_list(elaborator, (int64_t)left->count + right->count, left->is_tuple, &list));
-    append_items(list, left->items, left->count);
-    append_items(list, right->items, right->count);
-    return give_list(elaborator, list, result);
+    TRY(new_list(elaborator, (int64_t)left.list->count + right.list->count, left.list->is_tuple, &list));
+    append_items(list, left.list->items, left.list->count);
+    append_items(list, right.list->items, right.list->count);
+    return give_list(elaborator, list, left.from_size || right.from_size, result);
 }
 
-Status repeat_list(Elaborator *elaborator, const List *list, int64_t times, Value *result) {
-    int64_t count = list->count * smaller(larger(times, 0), INT32_MAX);
+Status repeat_list(Elaborator *elaborator, Value list, Value times, Value *result) {
+    int64_t count = list.list->count * smaller(larger(times.integer, 0), INT32_MAX);
     List *repeated;
-    TRY(new_list(elaborator, count, list->is_tuple, &repeated));
-    while (repeated->count < count) append_items(repeated, list->items, list->count);
-    return give_list(elaborator, repeated, result);
+    TRY(new_list(elaborator, count, list.list->is_tuple, &repeated));
+    while (repeated->count < count) append_items(repeated, list.list->items, list.list->count);
+    return give_list(elaborator, repeated, list.from_size || times.from_size, result);
 }
 
 int64_t length_of(const Elaborator *elaborator, Value value) {
@@ -59,7 +59,8 @@ Status builtin_len(Elaborator *elaborator, const Call *call, Value *result) {
     Value value = call->arguments[0].value;
     int64_t length = length_of(elaborator, value);
     if (length == NONE) return REFUSE_ARGUMENT(elaborator, &call->arguments[0], "a list or a tensor with an axis");
-    *result = value.kind == VALUE_TENSOR ? size_value(length) : integer_value(length);
+    *result = integer_value(length);
+    result->from_size = value.kind == VALUE_TENSOR || value.from_size;
     return TKC_OK;
 }
 
@@ -76,34 +77,35 @@ static bool is_same(Value left, Value right) {
 }
 
 /* The first items that differ decide, and failing those the lengths. */
-static Status compare_lists(Elaborator *elaborator, Op comparison, const List *left, const List *right, bool *truth) {
+static Status compare_lists(Elaborator *elaborator, Op comparison, const List *left, const List *right, Value *answer) {
+    Value deciding[] = {integer_value(left->count), integer_value(right->count)};
+    bool from_size = false;
     for (int i = 0; i < left->count && i < right->count; i++) {
-        bool is_equal;
-        TRY(compare_values(elaborator, OP_EQUAL, left->items[i], right->items[i], &is_equal));
-        if (is_equal) continue;
-        *truth = comparison == OP_NOT_EQUAL;
-        if (is_equality(comparison)) return TKC_OK;
-        return compare_values(elaborator, comparison, left->items[i], right->items[i], truth);
+        TRY(compare_values(elaborator, OP_EQUAL, left->items[i], right->items[i], answer));
+        from_size |= answer->from_size;
+        if (answer->integer) continue;
+        /* For equality any unequal pair will do, and comparing nested lists again would take exponential time. */
+        deciding[0] = is_equality(comparison) ? integer_value(0) : left->items[i];
+        deciding[1] = is_equality(comparison) ? integer_value(1) : right->items[i];
+        break;
     }
-    return compare_values(elaborator, comparison, integer_value(left->count), integer_value(right->count), truth);
+    TRY(compare_values(elaborator, comparison, deciding[0], deciding[1], answer));
+    answer->from_size |= from_size;
+    return TKC_OK;
 }
 
-Status compare_values(Elaborator *elaborator, Op comparison, Value left, Value right, bool *truth) {
+Status compare_values(Elaborator *elaborator, Op comparison, Value left, Value right, Value *answer) {
     TRY(spend_steps(elaborator, 1));
     if (left.kind == VALUE_LIST && right.kind == VALUE_LIST)
-        return compare_lists(elaborator, comparison, left.list, right.list, truth);
-    if (is_number(left) && is_number(right)) {
-        Value answer;
-        TRY(fold_op(elaborator, comparison, (Value[MAX_ARITY]){left, right}, &answer));
-        *truth = answer.integer != 0;
-        return TKC_OK;
-    }
+        return compare_lists(elaborator, comparison, left.list, right.list, answer);
+    if (is_number(left) && is_number(right))
+        return fold_op(elaborator, comparison, (Value[MAX_ARITY]){left, right}, answer);
     bool has_tensor = left.kind == VALUE_TENSOR || right.kind == VALUE_TENSOR;
     bool has_none = left.kind == VALUE_NONE || right.kind == VALUE_NONE;
     if (!is_equality(comparison) || (has_tensor && !has_none))
         return FAIL(elaborator, "cannot compare %s with %s", describe_value(elaborator, left),
                     describe_value(elaborator, right));
-    *truth = is_same(left, right) == (comparison == OP_EQUAL);
+    *answer = bool_value(is_same(left, right) == (comparison == OP_EQUAL));
     return TKC_OK;
 }
 
@@ -115,5 +117,6 @@ Status apply_is(Elaborator *elaborator, Value left, Value right, Value *result) 
     if (!has_identity(left) && !has_identity(right))
         return FAIL(elaborator, "'is' tests for None, True, False or a type; compare other values with '=='");
     *result = bool_value(is_same(left, right));
+    result->from_size = left.kind == right.kind && (left.from_size || right.from_size);
     return TKC_OK;
 }

@@ -94,14 +94,14 @@ static inline bool is_rounding(Op op) { return op == OP_FLOOR || op == OP_CEIL |
 /* ---- list.c ---- */
 
 Status make_list(Elaborator *elaborator, const Value *items, int count, bool is_tuple, Value *result);
-Status join_lists(Elaborator *elaborator, const List *left, const List *right, Value *result);
-Status repeat_list(Elaborator *elaborator, const List *list, int64_t times, Value *result);
+Status join_lists(Elaborator *elaborator, Value left, Value right, Value *result);
+Status repeat_list(Elaborator *elaborator, Value list, Value times, Value *result);
 
 /* A list's items or a tensor's first extent, or NONE for anything else. */
 int64_t length_of(const Elaborator *elaborator, Value value);
 
 /* Compares compile-time values as Python does. */
-Status compare_values(Elaborator *elaborator, Op comparison, Value left, Value right, bool *truth);
+Status compare_values(Elaborator *elaborator, Op comparison, Value left, Value right, Value *answer);
 Status apply_is(Elaborator *elaborator, Value left, Value right, Value *result);
 BuiltinBody builtin_len;
 

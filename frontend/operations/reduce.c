@@ -23,9 +23,11 @@ static bool is_list_of_numbers(Value value) {
     return value.kind == VALUE_LIST;
 }
 
-static Status fold_list(Elaborator *elaborator, Reducer reducer, const List *list, Value *result) {
+static Status fold_list(Elaborator *elaborator, Reducer reducer, Value numbers, Value *result) {
+    const List *list = numbers.list;
     TRY(spend_steps(elaborator, list->count));
     *result = integer_value(reducer == REDUCE_PRODUCT);
+    result->from_size = numbers.from_size;
     for (int i = 0; i < list->count; i++)
         TRY(fold_op(elaborator, reducer_table[reducer].merge, (Value[MAX_ARITY]){*result, list->items[i]}, result));
     return TKC_OK;
@@ -61,7 +63,7 @@ Status builtin_reduce(Elaborator *elaborator, const Call *call, Value *result) {
     TRY(check_axis_argument(elaborator, reducer, axis));
     TRY(read_flag(elaborator, &call->arguments[2], &keeps_axes));
     if (accumulates(reducer) && axis->value.kind == VALUE_NONE && !keeps_axes && is_list_of_numbers(operand))
-        return fold_list(elaborator, reducer, operand.list, result);
+        return fold_list(elaborator, reducer, operand, result);
     NodeId node;
     Mask axes;
     TRY(as_tensor(elaborator, operand, &node));

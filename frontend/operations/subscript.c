@@ -39,12 +39,15 @@ static bool find_position(int64_t index, int64_t length, int64_t *position) {
 
 /* ---- Lists ---- */
 
-static Status slice_list(Elaborator *elaborator, const List *list, const List *slice, Value *result) {
+static Status slice_list(Elaborator *elaborator, Value list, const List *slice, Value *result) {
     Range range;
-    TRY(read_slice(elaborator, slice, list->count, &range));
+    TRY(read_slice(elaborator, slice, list.list->count, &range));
     Value *items = NEW(elaborator->arena, Value, range.count);
-    for (int64_t i = 0; i < range.count; i++) items[i] = list->items[range.start + i * range.step];
-    return make_list(elaborator, items, (int)range.count, list->is_tuple, result);
+    for (int64_t i = 0; i < range.count; i++) items[i] = list.list->items[range.start + i * range.step];
+    TRY(make_list(elaborator, items, (int)range.count, list.list->is_tuple, result));
+    result->from_size = list.from_size;
+    for (int i = 0; i < slice->count; i++) result->from_size |= slice->items[i].from_size;
+    return TKC_OK;
 }
 
 static Status index_list(Elaborator *elaborator, Value list, int64_t index, Value *result) {
@@ -142,7 +145,7 @@ Status apply_subscript(Elaborator *elaborator, Value target, Value subscript, Va
     if (target.kind == VALUE_LIST && is_whole(subscript))
         return index_list(elaborator, target, subscript.integer, result);
     if (target.kind == VALUE_LIST && subscript.kind == VALUE_SLICE)
-        return slice_list(elaborator, target.list, subscript.list, result);
+        return slice_list(elaborator, target, subscript.list, result);
     NodeId node;
     TRY(as_tensor(elaborator, target, &node));
     return subscript_tensor(elaborator, node, subscript, result);

@@ -170,7 +170,9 @@ Status builtin_split(Elaborator *elaborator, const Call *call, Value *result) {
         Range range = slice_range(extent, integer_value(start), integer_value(end), 1);
         parts[part] = tensor_value(slice_node(elaborator, node, axis, range));
     }
-    return make_list(elaborator, parts, (int)count, false, result);
+    TRY(make_list(elaborator, parts, (int)count, false, result));
+    result->from_size = cuts->value.from_size;
+    return TKC_OK;
 }
 
 /* ---- arange ---- */
@@ -190,9 +192,12 @@ Status builtin_arange(Elaborator *elaborator, const Call *call, Value *result) {
     if (count > MAX_ELEMENTS)
         return FAIL(elaborator, "a range of %" PRIu64 " integers is over the limit of 2^48 elements", count);
     *result = tensor_value(graph_iota(elaborator->graph, (int64_t)count));
-    if (step != 1)
-        TRY(apply_op(elaborator, OP_MULTIPLY, (Value[MAX_ARITY]){*result, call->arguments[2].value}, result));
-    if (start != 0) TRY(apply_op(elaborator, OP_ADD, (Value[MAX_ARITY]){*result, call->arguments[0].value}, result));
+    /* What comes from a size is applied even if it changes nothing now, so that every size gets the same kernel. */
+    Value scale = call->arguments[2].value;
+    Value offset = has_start ? call->arguments[0].value : integer_value(0);
+    if (step != 1 || scale.from_size)
+        TRY(apply_op(elaborator, OP_MULTIPLY, (Value[MAX_ARITY]){*result, scale}, result));
+    if (start != 0 || offset.from_size) TRY(apply_op(elaborator, OP_ADD, (Value[MAX_ARITY]){*result, offset}, result));
     return TKC_OK;
 }
 

@@ -105,9 +105,32 @@ static const struct {
     const char *expression;
     bool from_size;
 } marks[] = {
-    {"1 / sqrt(N)", true}, {"x.shape[0] - 1", true},     {"x.size", true},
-    {"len(x)", true},      {"prod(x.shape)", true},      {"floor(N / 3)", true},
-    {"x.ndim", false},     {"2 if N > 1 else 3", false}, {"sqrt(2)", false},
+    {"1 / sqrt(N)", true},
+    {"x.shape[0] - 1", true},
+    {"x.size", true},
+    {"len(x)", true},
+    {"prod(x.shape)", true},
+    {"floor(N / 3)", true},
+    {"x.ndim", false},
+    {"2 if N > 1 else 3", false},
+    {"sqrt(2)", false},
+    {"N > 4", true},
+    {"not N", true},
+    {"(N > 4) is True", true},
+    {"N is None", false},
+    {"x.shape == [4]", true},
+    {"[[1, N]] < [[1, 2]]", true},
+    {"[1] == [1]", false},
+    {"len([0] * N + [1])", true},
+    {"sum([1] * N)", true},
+    {"len([1, 2][:N])", true},
+    {"len(split(x, N))", true},
+    {"len(x.shape)", false},
+    {"f16(N)", true},
+    {"cast(N, i32)", true},
+    {"full([2], N)", true},
+    {"clamp(N, 0, 8)", true},
+    {"0 or +N", true},
 };
 
 START_TEST(numbers_from_sizes_are_marked) {
@@ -116,6 +139,43 @@ START_TEST(numbers_from_sizes_are_marked) {
     const Node *result = graph_node(front.graph, front.graph->results.items[0].node);
     ck_assert_int_eq(result->kind, NODE_CONSTANT);
     ck_assert_int_eq(result->constant.from_size, marks[_i].from_size);
+}
+END_TEST
+
+static const char *const uses_of_sizes[] = {
+    "mean(x)",
+    "var(x, ddof=1)",
+    "std(x, 0)",
+    "layer_norm(x)",
+    "rms_norm(x)",
+    "leaky_relu(x, 1 / N)",
+    "pad(x, 1, N)",
+    "stack([N, sum(x)])",
+    "i32(x) >> N",
+    "arange(N - 2, N)",
+    "arange(0, 9, N - 1)",
+    "where(x > 0, N, 0.5)",
+    "x * len([0] * N)",
+    "x / reshape(x, [-1, 1]).shape[0]",
+};
+
+/* Only marked constants may differ, because those are passed to a kernel and the rest is compiled into it. */
+START_TEST(sizes_change_only_marked_constants) {
+    const char *source = arena_format(&front.arena, "graph f(x: f32[N]) -> (y) { return %s }", uses_of_sizes[_i]);
+    ck_assert_int_eq(front_build(source, (const char *[]){"N=2", NULL}, NULL), TKC_OK);
+    const Graph *first = front.graph;
+    ck_assert_int_eq(front_build(source, (const char *[]){"N=7", NULL}, NULL), TKC_OK);
+    ck_assert_int_eq(first->nodes.count, front.graph->nodes.count);
+    int differences = 0;
+    for (NodeId id = 0; id < first->nodes.count; id++) {
+        const Node *a = graph_node(first, id);
+        const Node *b = graph_node(front.graph, id);
+        ck_assert_int_eq(a->kind, b->kind);
+        if (a->kind != NODE_CONSTANT || a->constant.value == b->constant.value) continue;
+        ck_assert(a->constant.from_size && b->constant.from_size);
+        differences++;
+    }
+    ck_assert_int_gt(differences, 0);
 }
 END_TEST
 
@@ -139,6 +199,7 @@ Suite *frontend_sizes_suite(void) {
     tcase_add_loop_test(tests, sizes_are_found, 0, COUNT_OF(signatures));
     tcase_add_test(tests, signature_follows_the_defines);
     tcase_add_loop_test(tests, numbers_from_sizes_are_marked, 0, COUNT_OF(marks));
+    tcase_add_loop_test(tests, sizes_change_only_marked_constants, 0, COUNT_OF(uses_of_sizes));
     tcase_add_test(tests, library_nodes_point_at_the_call);
     return suite;
 }
