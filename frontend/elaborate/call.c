@@ -121,6 +121,13 @@ static Status call_builtin(Elaborator *elaborator, const Declaration *function, 
     return function->builtin->run(elaborator, &bound, result);
 }
 
+/* A def may be called from many places, so an error in it also names the outermost call that led there. */
+static Status mention_call(Elaborator *elaborator, const Declaration *function, const Expression *call) {
+    Diagnostic cause = *elaborator->diagnostic;
+    return FAIL_AT(elaborator, cause.span, "%s (in the call of '%s' on line %u)", cause.message, function->name->text,
+                   call->span.line);
+}
+
 /* The library's own calls are few levels deep, and do not count against the user's limit. */
 static Status call_def(Elaborator *elaborator, const Declaration *function, const Expression *call,
                        const Value *arguments, Value *result) {
@@ -136,7 +143,10 @@ static Status call_def(Elaborator *elaborator, const Declaration *function, cons
     int frame = push_frame(elaborator, function);
     TRY(bind_arguments(elaborator, function, call, arguments, frame, NULL));
     TRY(bind_defaults(elaborator, function, call, frame));
-    TRY(run_body(elaborator, function, frame, result));
+    bool is_outermost = levels && elaborator->call_depth == 1;
+    Status status = run_body(elaborator, function, frame, result);
+    if (status != TKC_OK)
+        return is_outermost && !elaborator->on_trial ? mention_call(elaborator, function, call) : status;
     elaborator->call_depth -= levels;
     global->active_in = 0;
     return TKC_OK;

@@ -168,9 +168,11 @@ static Status bind_result(Elaborator *elaborator, const Formal *formal, Value va
     return check_result_shape(elaborator, result, &declared, "is declared with shape");
 }
 
-/* A list of numbers is one constant tensor, unless the graph has several results for its items to be. */
-static bool is_several_values(Value returned, int result_count) {
+/* A list of numbers is one constant tensor, unless the graph has several results for its items to be, or it is only a
+ * trailing comma that makes it a list. */
+static bool is_several_values(const Expression *written, Value returned, int result_count) {
     if (returned.kind != VALUE_LIST) return false;
+    if (written->kind == EXPRESSION_TUPLE && written->operands.count == 1) return true;
     for (int i = 0; i < returned.list->count; i++)
         if (returned.list->items[i].kind == VALUE_TENSOR) return true;
     return result_count > 1;
@@ -179,7 +181,7 @@ static bool is_several_values(Value returned, int result_count) {
 static Status bind_results(Elaborator *elaborator, Value returned, const Shape *leading) {
     const Declaration *declaration = elaborator->program->graph;
     int wanted = declaration->results.count;
-    bool is_several = is_several_values(returned, wanted);
+    bool is_several = is_several_values(declaration->value, returned, wanted);
     int count = is_several ? returned.list->count : 1;
     if (count != wanted)
         return FAIL_AT(elaborator, declaration->value->span, "'%s' has %d result%s, but returns %d value%s",

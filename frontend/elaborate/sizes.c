@@ -64,6 +64,21 @@ static void bind_from_data(Elaborator *elaborator, const Declaration *size, int6
 
 static void forget_size(Elaborator *elaborator, const Declaration *size) { *global_of(elaborator, size) = (Global){0}; }
 
+static const char *describe_size(const Elaborator *elaborator, const Declaration *size) {
+    const Global *global = global_of(elaborator, size);
+    const char *reason = "";
+    switch (global->source) {
+    case SIZE_UNKNOWN: break;
+    case SIZE_FROM_DEFINE: reason = "from -D"; break;
+    case SIZE_FROM_DECLARATION: reason = "from its declaration"; break;
+    case SIZE_ASSUMED: reason = "assumed, as nothing gives it"; break;
+    case SIZE_FROM_DATA:
+        reason = arena_format(elaborator->arena, "from axis %d of '%s'", global->axis,
+                              parameter_name(elaborator, global->parameter));
+    }
+    return arena_format(elaborator->arena, "%s = %" PRId64 " %s", size->name->text, global->value.integer, reason);
+}
+
 /* No define of a size depends on another size, so their order does not matter. */
 static Status bind_defines(Elaborator *elaborator) {
     for (int i = 0; i < elaborator->program->all.count; i++) {
@@ -160,6 +175,23 @@ static void find_unknowns(Solver *solver, const Equation *equation) {
     for (int i = 0; i < solver->unknowns.count; i++) forget_size(elaborator, solver->unknowns.items[i]);
 }
 
+/* The end of a message, which says where each known size in the extent came from. Forgetting them all makes the trials
+ * name those that it uses. */
+static const char *describe_known_sizes(Solver *solver, const Equation *equation) {
+    Elaborator *elaborator = solver->elaborator;
+    Global *globals = elaborator->globals;
+    elaborator->globals = NEW(elaborator->arena, Global, elaborator->program->all.count);
+    find_unknowns(solver, equation);
+    elaborator->globals = globals;
+    Text text = {.arena = elaborator->arena};
+    for (int i = 0; i < solver->unknowns.count; i++) {
+        const Declaration *size = solver->unknowns.items[i];
+        if (global_of(elaborator, size)->source != SIZE_UNKNOWN)
+            text_print(&text, "%s%s", text.length ? " and " : ", with ", describe_size(elaborator, size));
+    }
+    return text_string(&text);
+}
+
 static bool extent_at(Elaborator *elaborator, const Equation *equation, const Declaration *size, int64_t guess,
                       int64_t *extent) {
     Value value;
@@ -197,9 +229,10 @@ static Status solve_equation(Solver *solver, Equation *equation) {
     int64_t rise = equation->actual - offset;
     if (rise % slope != 0 || rise / slope < 0)
         return FAIL_AT(elaborator, equation->extent->span,
-                       "axis %d of '%s' has size %" PRId64 ", but no size '%s' makes %s equal to that", equation->axis,
-                       parameter_name(elaborator, equation->parameter), equation->actual, size->name->text,
-                       describe_source(elaborator, equation->extent));
+                       "axis %d of '%s' has size %" PRId64 ", but no size '%s' makes %s equal to that%s",
+                       equation->axis, parameter_name(elaborator, equation->parameter), equation->actual,
+                       size->name->text, describe_source(elaborator, equation->extent),
+                       describe_known_sizes(solver, equation));
     bind_from_data(elaborator, size, rise / slope, equation);
     equation->is_settled = true;
     return TKC_OK;
@@ -238,36 +271,16 @@ static Status solve_equations(Solver *solver) {
 
 /* ---- Checks ---- */
 
-static const char *describe_size(const Elaborator *elaborator, const Declaration *size) {
-    const Global *global = global_of(elaborator, size);
-    const char *reason = "";
-    switch (global->source) {
-    case SIZE_UNKNOWN: break;
-    case SIZE_FROM_DEFINE: reason = "from -D"; break;
-    case SIZE_FROM_DECLARATION: reason = "from its declaration"; break;
-    case SIZE_ASSUMED: reason = "assumed, as nothing gives it"; break;
-    case SIZE_FROM_DATA:
-        reason = arena_format(elaborator->arena, "from axis %d of '%s'", global->axis,
-                              parameter_name(elaborator, global->parameter));
-    }
-    return arena_format(elaborator->arena, "%s = %" PRId64 " %s", size->name->text, global->value.integer, reason);
-}
-
-/* Says where each size in the extent came from. Forgetting them all makes the trials name those that it uses. */
 static Status report_mismatch(Solver *solver, const Equation *equation, int64_t expected) {
     Elaborator *elaborator = solver->elaborator;
-    Global *globals = elaborator->globals;
-    elaborator->globals = NEW(elaborator->arena, Global, elaborator->program->all.count);
-    find_unknowns(solver, equation);
-    elaborator->globals = globals;
     Text reason = {.arena = elaborator->arena};
     if (equation->extent->kind == EXPRESSION_INTEGER)
         text_print(&reason, "must have size %" PRId64, expected);
-    else if (!bare_size(equation->extent))
+    else if (bare_size(equation->extent))
+        text_print(&reason, "%s", describe_size(elaborator, bare_size(equation->extent)));
+    else
         text_print(&reason, "%s is %" PRId64 "%s", describe_source(elaborator, equation->extent), expected,
-                   solver->unknowns.count ? ", with " : "");
-    for (int i = 0; i < solver->unknowns.count; i++)
-        text_print(&reason, "%s%s", i ? " and " : "", describe_size(elaborator, solver->unknowns.items[i]));
+                   describe_known_sizes(solver, equation));
     return FAIL_AT(elaborator, equation->extent->span, "axis %d of '%s' has size %" PRId64 ", but %s", equation->axis,
                    parameter_name(elaborator, equation->parameter), equation->actual, text_string(&reason));
 }

@@ -44,11 +44,12 @@ static NodeId reduce_node(Elaborator *elaborator, Reducer reducer, NodeId node, 
     return axes ? graph_reduce(elaborator->graph, reducer, node, axes) : node;
 }
 
-static Status check_axis_argument(Elaborator *elaborator, Reducer reducer, const Argument *axis) {
+static Status check_axis_argument(Elaborator *elaborator, Reducer reducer, Value operand, const Argument *axis) {
     const ReducerInfo *info = &reducer_table[reducer];
     if (info->finds_position && axis->value.kind == VALUE_LIST)
         return REFUSE_ARGUMENT(elaborator, axis, "one integer or None");
     bool is_operand = axis->value.kind == VALUE_TENSOR || axis->value.kind == VALUE_FLOAT;
+    if (is_number(operand) && is_whole(axis->value)) is_operand = axis->value.integer != 0 && axis->value.integer != -1;
     if (is_operand && is_somewhere(axis->span) && (reducer == REDUCE_MAX || reducer == REDUCE_MIN))
         return FAIL_AT(elaborator, axis->span, "'%s' reduces one tensor along an axis; for two values, use '%s'",
                        info->name, op_table[info->merge].name);
@@ -60,7 +61,7 @@ Status builtin_reduce(Elaborator *elaborator, const Call *call, Value *result) {
     Value operand = call->arguments[0].value;
     const Argument *axis = &call->arguments[1];
     bool keeps_axes;
-    TRY(check_axis_argument(elaborator, reducer, axis));
+    TRY(check_axis_argument(elaborator, reducer, operand, axis));
     TRY(read_flag(elaborator, &call->arguments[2], &keeps_axes));
     if (accumulates(reducer) && axis->value.kind == VALUE_NONE && !keeps_axes && is_list_of_numbers(operand))
         return fold_list(elaborator, reducer, operand, result);

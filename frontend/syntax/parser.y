@@ -415,6 +415,8 @@ static const char *known_mistake(const Surprise *surprise) {
         return "expected '}', because 'return' is the last statement of a body";
     if (after_operand && expects[YYTRANSLATE('=')] && (token == TOKEN_NEWLINE || token == ';' || token == '}'))
         return "an expression alone does nothing; assign it to a name, or return it";
+    if (after_operand && token == '}' && expects[YYTRANSLATE(';')] && !expects[YYSYMBOL_YYEOF])
+        return "a body must end with 'return'";
     return NULL;
 }
 

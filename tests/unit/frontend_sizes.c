@@ -42,6 +42,12 @@ static const struct {
     {"", "a: f32[M]", "M", {0}, "-D M: expected NAME=VALUE"},
     {"", "a: f32[M, 128]", NULL, {DATA(2, 64)}, "axis 1 of 'a' has size 64, but must have size 128"},
     {"", "a: f32[2 * H]", NULL, {DATA(7)}, "axis 0 of 'a' has size 7, but no size 'H' makes '2 * H' equal to that"},
+    {"",
+     "a: f32[A + B]",
+     NULL,
+     {DATA(7)},
+     "axis 0 of 'a' has size 7, but no size 'B' makes 'A + B' equal to that, with A = 1024 assumed, as nothing gives "
+     "it"},
     {"", "a: f32[H + 9]", NULL, {DATA(7)}, "axis 0 of 'a' has size 7, but no size 'H' makes 'H + 9' equal to that"},
     {"",
      "a: f32[N * N]",
