@@ -25,4 +25,7 @@ set_target_properties(Jansson::Jansson PROPERTIES
     IMPORTED_LOCATION ${JANSSON_LIBRARY}
     INTERFACE_INCLUDE_DIRECTORIES ${JANSSON_INCLUDE_DIR})
 
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+require(XXHASH_INCLUDE_DIR "xxHash's header")
+
 include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)

@@ -3,3 +3,14 @@ add_library(tkc_runtime OBJECT ${sources})
 target_include_directories(tkc_runtime SYSTEM PRIVATE ${TKC_CUDA_INCLUDE_DIR})
 set_property(SOURCE context.c PROPERTY COMPILE_DEFINITIONS TKC_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE compile/search.c PROPERTY COMPILE_DEFINITIONS TKC_CUDA_ROOT="${TKC_CUDA_ROOT}")
+target_include_directories(tkc_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+# Part of every key in the disk cache: a hash of all that stands between a kernel and its machine code.
+foreach(folder cmake codegen include ir runtime)
+    list(APPEND patterns ${PROJECT_SOURCE_DIR}/${folder}/*.[ch] ${PROJECT_SOURCE_DIR}/${folder}/*.cmake)
+endforeach()
+file(GLOB_RECURSE digested CONFIGURE_DEPENDS ${patterns})
+add_custom_command(OUTPUT build_digest.c DEPENDS ${digested} VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-DSOURCES=${digested}" -DOUTPUT=build_digest.c
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/cache/BuildDigest.cmake)
+target_sources(tkc_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/build_digest.c)

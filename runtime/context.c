@@ -1,4 +1,4 @@
-/* Contexts: choosing a device, and its memory. */
+/* Contexts: choosing a device, what has been compiled for it, and its memory. */
 #include "runtime/context.h"
 
 #include <stdio.h>
@@ -39,15 +39,17 @@ static Status open_device(tkc_context *context, const char *name, bool sanitize,
     if (ordinal == NONE)
         return BAD_ARGUMENT(diagnostic, "unknown device '%s'; the devices are auto, cuda, cuda:N and cpu", name);
     if (sanitize) return BAD_ARGUMENT(diagnostic, "only the simulator can sanitize, but the device is '%s'", name);
-    Status status = open_gpu(ordinal, context->compiler, diagnostic, &context->device);
+    Status status = open_gpu(ordinal, diagnostic, &context->device);
     return is_auto && status == TKC_ERROR_UNAVAILABLE ? open_cpu(false, diagnostic, &context->device) : status;
 }
 
 static Status open_context(tkc_context *context, const tkc_context_options *options, Diagnostic *diagnostic) {
     int arch = NONE;
     if (options->arch) TRY(read_arch(options->arch, diagnostic, &arch));
+    TRY(folder_choose(&context->disk, options, diagnostic));
     TRY(compiler_create(diagnostic, &context->compiler));
     TRY(open_device(context, options->device ? options->device : "auto", options->sanitize, diagnostic));
+    residents_open(&context->residents, context->device);
     context->target = context->device->target;
     if (arch != NONE && arch != context->target.arch) context->target = target_for_arch(arch);
     return TKC_OK;
@@ -75,7 +77,10 @@ tkc_error *tkc_context_create(const tkc_context_options *options, tkc_context **
 
 void tkc_context_free(tkc_context *context) {
     if (!context) return;
-    if (context->device) context->device->functions->close(context->device);
+    if (context->device) {
+        residents_close(&context->residents);
+        context->device->functions->close(context->device);
+    }
     compiler_free(context->compiler);
     free(context);
 }
@@ -83,6 +88,31 @@ void tkc_context_free(tkc_context *context) {
 bool tkc_context_has_gpu(const tkc_context *context) { return context && context->device->is_gpu; }
 const char *tkc_context_device_name(const tkc_context *context) { return context ? context->device->name : NULL; }
 size_t tkc_cache_bytes(const tkc_context *context) { return context ? context->device->cache_bytes : 0; }
+
+/* ---- Compiles ---- */
+
+void tkc_context_forbid_compiling(tkc_context *context, bool forbidden) {
+    if (context) context->forbids_compiling = forbidden;
+}
+
+static Status report_activity(const tkc_context *context, tkc_activity *activity, Diagnostic *diagnostic) {
+    REQUIRE(diagnostic, context);
+    REQUIRE(diagnostic, activity);
+    const Activity *counts = &context->activity;
+    tkc_activity ours = {.plans = counts->plans,
+                         .compiles = counts->compiles,
+                         .memory_hits = counts->memory_hits,
+                         .disk_hits = counts->disk_hits,
+                         .plan_seconds = (double)counts->plan_nanoseconds / 1e9,
+                         .compile_seconds = (double)counts->compile_nanoseconds / 1e9,
+                         .disk_seconds = (double)counts->disk_nanoseconds / 1e9};
+    return write_report(activity, &ours, sizeof ours, diagnostic);
+}
+
+tkc_error *tkc_context_activity(const tkc_context *context, tkc_activity *activity) {
+    Diagnostic diagnostic;
+    return error_from(report_activity(context, activity, &diagnostic), &diagnostic, NULL);
+}
 
 /* ---- Memory ---- */
 

@@ -1,13 +1,24 @@
-/* A context: a device, the GPU that plans are made for, and a compiler. */
+/* A context: a device, the GPU that plans are made for, a compiler, and the caches that spare it work. */
 #ifndef RUNTIME_CONTEXT_H
 #define RUNTIME_CONTEXT_H
 
-#include "runtime/device.h"
+#include "runtime/cache/folder.h"
+#include "runtime/cache/residents.h"
+
+/* What tkc_activity reports. */
+typedef struct {
+    _Atomic uint64_t plans, compiles, memory_hits, disk_hits;
+    _Atomic uint64_t plan_nanoseconds, compile_nanoseconds, disk_nanoseconds;
+} Activity;
 
 struct tkc_context {
     Device *device;
     Target target; /* The device's, unless the options named another architecture. */
     struct Compiler *compiler;
+    Residents residents; /* Open once there is a device. */
+    CacheFolder disk;
+    atomic_bool forbids_compiling;
+    Activity activity;
 };
 
 #endif

@@ -31,15 +31,9 @@ static Status copy(Device *device, void *to, const void *from, size_t bytes, Dia
     return TKC_OK;
 }
 
-/* A simulated launch ends before its plan does, so tables can stay in the plan's arena, which aligns them. */
-static Status load(Device *device, const Plan *plan, const Loaded *loaded, Diagnostic *diagnostic) {
-    (void)device, (void)diagnostic;
-    for (int i = 0; i < plan->buffers.count; i++) {
-        const Buffer *buffer = &plan->buffers.items[i];
-        if (buffer->kind == BUFFER_TABLE)
-            loaded->tables[i] = arena_copy(plan->arena, buffer->table, table_bytes(buffer));
-    }
-    return TKC_OK;
+static Status load_table(Device *device, const void *table, size_t bytes, Diagnostic *diagnostic, void **memory) {
+    TRY(allocate(device, bytes, diagnostic, memory));
+    return copy(device, *memory, table, bytes, diagnostic);
 }
 
 static Status simulate_in(const Cpu *cpu, const Launch *launch, char *workspace, Diagnostic *diagnostic) {
@@ -63,7 +57,7 @@ static Status launch_plan(Device *device, const Launch *launch, Diagnostic *diag
 
 static void close_cpu(Device *device) { free(device); }
 
-static const DeviceFunctions functions = {allocate, release, copy, copy, load, launch_plan, close_cpu};
+static const DeviceFunctions functions = {allocate, release, copy, copy, load_table, launch_plan, .close = close_cpu};
 
 Status open_cpu(bool sanitize, Diagnostic *diagnostic, Device **device) {
     Cpu *cpu = malloc(sizeof *cpu);

@@ -2,10 +2,11 @@
 #ifndef RUNTIME_DEVICE_H
 #define RUNTIME_DEVICE_H
 
+#include <stdatomic.h>
+
 #include "ir/plan.h"
 
-/* What a device made of a plan. The arrays live in the plan's arena, and what they point to lasts as long as the
- * device, because launches that are queued or captured outlive their plans. */
+/* Where a plan's tables and kernels are on its device. */
 typedef struct {
     void **tables;    /* For each buffer that is a table, its address. */
     void **functions; /* For each kernel, the device's handle. */
@@ -17,6 +18,7 @@ typedef struct {
     const tkc_tensor *inputs, *results;
     const Scalar *scalars; /* One for each parameter. */
     void *stream;
+    atomic_bool *is_captured; /* The device sets it if the stream records the launch, to replay at any later time. */
 } Launch;
 
 /* The address of a buffer's element 0 in this launch. */
@@ -35,6 +37,10 @@ static inline size_t table_bytes(const Buffer *table) {
     return (size_t)(shape_size(table->shape) * type_size(table->type));
 }
 
+typedef struct {
+    void *module, *function;
+} LoadedKernel;
+
 typedef struct Device Device;
 
 typedef struct {
@@ -42,10 +48,16 @@ typedef struct {
     void (*release)(Device *device, void *memory);
     Status (*copy_in)(Device *device, void *to, const void *from, size_t bytes, Diagnostic *diagnostic);
     Status (*copy_out)(Device *device, void *to, const void *from, size_t bytes, Diagnostic *diagnostic);
-    /* Fills in the arrays of `loaded`. It runs under the guard of the plan's arena. */
-    Status (*load)(Device *device, const Plan *plan, const Loaded *loaded, Diagnostic *diagnostic);
+    /* Allocates and copies, without disturbing a stream capture. */
+    Status (*load_table)(Device *device, const void *table, size_t bytes, Diagnostic *diagnostic, void **memory);
     Status (*launch)(Device *device, const Launch *launch, Diagnostic *diagnostic);
     void (*close)(Device *device);
+
+    /* Only a GPU has these. Code that its driver refuses is TKC_ERROR_UNAVAILABLE. */
+    Status (*check_fit)(const Device *device, const Plan *plan, Diagnostic *diagnostic);
+    Status (*load_kernel)(Device *device, const void *code, const char *name, Diagnostic *diagnostic,
+                          LoadedKernel *kernel);
+    void (*unload_kernel)(Device *device, LoadedKernel kernel);
 } DeviceFunctions;
 
 /* Each kind of device starts its own struct with this one. */
@@ -55,12 +67,12 @@ struct Device {
     bool is_gpu;
     Target target;
     size_t cache_bytes;
+    int driver_version; /* 13000 for CUDA 13.0. */
 };
 
 Status open_cpu(bool sanitize, Diagnostic *diagnostic, Device **device);
 
-/* The status is TKC_ERROR_UNAVAILABLE if there is no such GPU that tkc can use. The compiler outlives the device. */
-struct Compiler;
-Status open_gpu(int ordinal, struct Compiler *compiler, Diagnostic *diagnostic, Device **device);
+/* The status is TKC_ERROR_UNAVAILABLE if there is no such GPU that tkc can use. */
+Status open_gpu(int ordinal, Diagnostic *diagnostic, Device **device);
 
 #endif

@@ -4,7 +4,7 @@
 #include "codegen/cuda.h"
 #include "explain/explain.h"
 #include "passes/pipeline.h"
-#include "runtime/compile/compiler.h"
+#include "runtime/cache/code.h"
 #include "runtime/graph.h"
 #include "runtime/private.h"
 #include "runtime/support/error.h"
@@ -66,7 +66,8 @@ static Status show_code(Showing *showing, CodeFormat format) {
     TRY(plan_fully(showing));
     const Plan *plan = &showing->plan;
     Order order = {showing->graph->backend, plan->kernels.items, plan->kernels.count, plan->target.arch, format};
-    return compile_kernels(showing->graph->context->compiler, &order, &showing->diagnostic, showing->output);
+    return compile_through_cache(showing->graph->context, &order, &showing->arena, &showing->diagnostic,
+                                 showing->output);
 }
 
 static Status show_ptx(Showing *showing) { return show_code(showing, CODE_PTX); }

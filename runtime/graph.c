@@ -53,13 +53,15 @@ static Status compile(Compiling *compiling, tkc_context *context, const char *so
     TRY(read_options(&compiling->options, sizeof compiling->options, options, diagnostic));
     tkc_math math = compiling->options.math;
     if ((unsigned)math > TKC_MATH_FAST) return BAD_ARGUMENT(diagnostic, "unknown math mode %d", (int)math);
+    if ((unsigned)compiling->options.backend > TKC_BACKEND_NVRTC)
+        return BAD_ARGUMENT(diagnostic, "unknown back end %d", (int)compiling->options.backend);
     compiling->graph = malloc(sizeof *compiling->graph);
     if (!compiling->graph) return OUT_OF_MEMORY(diagnostic);
     *compiling->graph = (tkc_graph){
         .context = context,
         .options = {.math = math, .no_fuse = compiling->options.no_fuse, .is_static = compiling->options.is_static},
         .backend = compiling->options.backend};
-    cache_open(&compiling->graph->cache);
+    cache_open(&compiling->graph->cache, &context->residents);
     TRY(arena_guard(&compiling->graph->arena, diagnostic, load_graph, compiling));
     *graph = compiling->graph;
     return TKC_OK;

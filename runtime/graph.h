@@ -2,7 +2,7 @@
 #ifndef RUNTIME_GRAPH_H
 #define RUNTIME_GRAPH_H
 
-#include "runtime/cache.h"
+#include "runtime/cache/plans.h"
 #include "runtime/context.h"
 
 /* Only the cache changes once the graph is in use, so threads share the rest without a lock. */

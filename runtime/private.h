@@ -47,4 +47,17 @@ tkc_error *tkc_time_replays(tkc_context *context, tkc_timed_work *work, void *st
 /* The size of the GPU's L2 cache, which a benchmark's data must exceed. */
 size_t tkc_cache_bytes(const tkc_context *context);
 
+/* The context's disk cache. The context owns the strings. */
+typedef struct tkc_disk_cache {
+    const char *folder;    /* It is NULL if there is none. */
+    const char *hindrance; /* Why kernels are not kept there, and the cure. It is NULL if they are. */
+    uint64_t entries, bytes, limit;
+    int error; /* As errno, if the folder could not be read or a file could not be removed. */
+} tkc_disk_cache;
+
+tkc_disk_cache tkc_disk_cache_describe(const tkc_context *context);
+
+/* Removes tkc's own files and no others, and counts the entries that it removed. */
+tkc_disk_cache tkc_disk_cache_clear(const tkc_context *context);
+
 #endif

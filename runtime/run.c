@@ -1,8 +1,10 @@
 /* Running a graph: on its device, from a plan that is remembered or made now, or by the reference evaluator. */
 #include "ir/graph/reference.h"
 #include "passes/pipeline.h"
+#include "runtime/cache/load.h"
 #include "runtime/graph.h"
 #include "runtime/private.h"
+#include "runtime/support/clock.h"
 
 typedef struct {
     const tkc_graph *graph;
@@ -15,42 +17,60 @@ static Status build_plan(void *state) {
     const Planning *planning = state;
     Arena *arena = &planning->cached->arena;
     Plan *plan = &planning->cached->plan;
+    tkc_context *context = planning->graph->context;
+    uint64_t start = clock_nanoseconds();
     TRY(start_plan(arena, planning->graph, planning->call, planning->diagnostic, plan));
     TRY(run_pipeline(plan, NULL, NULL, planning->diagnostic));
-    Device *device = planning->graph->context->device;
-    planning->cached->loaded =
-        (Loaded){NEW(arena, void *, plan->buffers.count), NEW(arena, void *, plan->kernels.count)};
-    return device->functions->load(device, plan, &planning->cached->loaded, planning->diagnostic);
+    context->activity.plan_nanoseconds += clock_nanoseconds() - start;
+    context->activity.plans++;
+    return load_plan(context, planning->graph->backend, planning->cached, planning->diagnostic);
 }
 
-/* A plan is made outside the cache's lock, so that it holds up no thread that has one. The caller releases the plan,
- * even after an error. A call with a bad overlap goes on to planning, which has the better account of it. */
-static Status acquire_plan(tkc_graph *graph, Call *call, Diagnostic *diagnostic, CachedPlan **plan) {
-    if (find_updates(call, diagnostic) == TKC_OK) *plan = cache_find(&graph->cache, call);
-    if (*plan) return TKC_OK;
-    TRY(cached_plan_create(call, diagnostic, plan));
-    TRY(arena_guard(&(*plan)->arena, diagnostic, build_plan, &(Planning){graph, call, *plan, diagnostic}));
-    cache_add(&graph->cache, call, *plan);
+static Status launch_plan(Device *device, CachedPlan *plan, const Call *call, void *stream, Diagnostic *diagnostic) {
+    if (!call->needs_data) return TKC_OK;
+    Scalar scalars[call->input_count + 1];
+    read_scalars(call, plan->plan.graph, scalars);
+    Launch launch = {&plan->plan, &plan->loaded, call->inputs, call->results, scalars, stream, &plan->is_captured};
+    return device->functions->launch(device, &launch, diagnostic);
+}
+
+/* A plan is made outside the cache's lock, so that it holds up no thread that has one. Only here can the residents
+ * have grown, so only here are they trimmed, and not in the middle of a capture. */
+static Status run_new_plan(tkc_graph *graph, Call *call, void *stream, Diagnostic *diagnostic, CachedPlan *plan) {
+    TRY(arena_guard(&plan->arena, diagnostic, build_plan, &(Planning){graph, call, plan, diagnostic}));
+    cache_add(&graph->cache, call, plan);
+    TRY(launch_plan(graph->context->device, plan, call, stream, diagnostic));
+    if (!plan->is_captured) residents_trim(&graph->context->residents);
     return TKC_OK;
 }
 
-static Status launch_plan(Device *device, const CachedPlan *plan, const Call *call, void *stream,
-                          Diagnostic *diagnostic) {
-    Scalar scalars[call->input_count + 1];
-    read_scalars(call, plan->plan.graph, scalars);
-    Launch launch = {&plan->plan, &plan->loaded, call->inputs, call->results, scalars, stream};
-    return device->functions->launch(device, &launch, diagnostic);
+/* A call that needs no data stops short of the launch. One with a bad overlap goes on to planning, which has the
+ * better account of it. */
+static Status run_call(tkc_graph *graph, Call *call, void *stream, Diagnostic *diagnostic) {
+    CachedPlan *plan = find_updates(call, diagnostic) == TKC_OK ? cache_find(&graph->cache, call) : NULL;
+    bool is_new = !plan;
+    if (is_new) TRY(cached_plan_create(call, diagnostic, &plan));
+    Status status = is_new ? run_new_plan(graph, call, stream, diagnostic, plan)
+                           : launch_plan(graph->context->device, plan, call, stream, diagnostic);
+    cache_release(&graph->cache, plan);
+    return status;
 }
 
 tkc_error *tkc_run(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                    size_t result_count, void *stream) {
     Diagnostic diagnostic;
     Call call;
-    CachedPlan *plan = NULL;
     Status status = read_call(&call, graph, inputs, input_count, results, result_count, true, &diagnostic);
-    if (status == TKC_OK) status = acquire_plan(graph, &call, &diagnostic, &plan);
-    if (status == TKC_OK) status = launch_plan(graph->context->device, plan, &call, stream, &diagnostic);
-    if (plan) cache_release(&graph->cache, plan);
+    if (status == TKC_OK) status = run_call(graph, &call, stream, &diagnostic);
+    return graph_error(graph, status, &diagnostic);
+}
+
+tkc_error *tkc_prepare(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                       size_t result_count) {
+    Diagnostic diagnostic;
+    Call call;
+    Status status = read_call(&call, graph, inputs, input_count, results, result_count, false, &diagnostic);
+    if (status == TKC_OK) status = run_call(graph, &call, NULL, &diagnostic);
     return graph_error(graph, status, &diagnostic);
 }
 

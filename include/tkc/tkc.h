@@ -34,7 +34,8 @@ typedef enum tkc_status {
     TKC_ERROR_MEMORY = 3,      /* The host or the device is out of memory. */
     TKC_ERROR_UNAVAILABLE = 4, /* A GPU, library or feature that the call needs is missing. */
     TKC_ERROR_DEVICE = 5,      /* The driver failed, or the simulator caught a fault. */
-    TKC_ERROR_INTERNAL = 6     /* A fault in tkc. */
+    TKC_ERROR_INTERNAL = 6,    /* A fault in tkc. */
+    TKC_ERROR_NOT_CACHED = 7   /* A kernel would have to be compiled, and the context forbids that. */
 } tkc_status;
 
 typedef struct tkc_error {
@@ -92,6 +93,9 @@ typedef struct tkc_context_options {
     const char *device; /* "auto" (the default: a GPU if there is one), "cuda", "cuda:N", or "cpu", the simulator. */
     const char *arch;   /* Such as "sm_90". The default is the GPU's, or sm_90 on the simulator. */
     bool sanitize;      /* Run on the simulator, and fail on bad accesses, races and divergent barriers. */
+    bool no_disk_cache; /* Neither look for compiled kernels on disk nor keep them there. */
+    const char *cache_folder; /* The default is $TKC_CACHE_DIR, else $XDG_CACHE_HOME/tkc, else ~/.cache/tkc. */
+    uint64_t cache_limit;     /* The most bytes to keep there. The default is $TKC_CACHE_LIMIT, else 256 MiB. */
 } tkc_context_options;
 
 TKC_API tkc_error *tkc_context_create(const tkc_context_options *options, tkc_context **context);
@@ -172,6 +176,32 @@ TKC_API tkc_error *tkc_infer(tkc_graph *graph, tkc_tensor *inputs, size_t input_
 TKC_API tkc_error *tkc_run(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                            size_t result_count, void *stream);
 
+/* ---- Never waiting ---- */
+
+/* Plans for these tensors and loads the kernels, so that tkc_run has only to launch them. It reads no data: a NULL
+ * `data` counts as aligned memory that overlaps nothing, except that a result named after a parameter is that
+ * parameter. Sizes are arguments of the kernels, so these serve many other shapes too. */
+TKC_API tkc_error *tkc_prepare(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
+                               const tkc_tensor *results, size_t result_count);
+
+/* While compiling is forbidden, a tkc_run or tkc_prepare that needs a kernel which is neither in memory nor on disk
+ * fails with TKC_ERROR_NOT_CACHED, and launches nothing. A new context allows it. */
+TKC_API void tkc_context_forbid_compiling(tkc_context *context, bool forbidden);
+
+/* What tkc_run and tkc_prepare have done in a context. Each kernel of a new plan is a compile or one of the two kinds
+ * of hit; a run whose plan is remembered counts nothing. To the simulator, a compile is a kernel that it has not seen.
+ */
+typedef struct tkc_activity {
+    size_t size;
+    uint64_t plans, compiles, memory_hits, disk_hits;
+    double plan_seconds;    /* From tensors to kernels that are ready to compile. */
+    double compile_seconds; /* Compiling and loading those. Kernels that compile side by side each add their time. */
+    double disk_seconds;    /* Looking for them on disk, and loading what is there. */
+} tkc_activity;
+
+/* Set the activity's `size` to its sizeof first. */
+TKC_API tkc_error *tkc_context_activity(const tkc_context *context, tkc_activity *activity);
+
 /* ---- Showing the work ---- */
 
 typedef struct tkc_output {
@@ -180,8 +210,8 @@ typedef struct tkc_output {
 } tkc_output;
 
 /* Compiles for these tensors as far as `stage` and returns that: "ast", "ir", "fused", "schedule", "kernel", "cuda",
- * "ptx", "cubin", "dot", "explain" or "json". It needs no GPU and reads no data: a NULL `data` counts as aligned memory
- * that overlaps nothing, except that a result named after a parameter is that parameter. */
+ * "llvm", "ptx", "cubin", "sass", "dot", "explain" or "json". It needs no GPU, and takes tensors as tkc_prepare does.
+ */
 TKC_API tkc_error *tkc_emit(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                             size_t result_count, const char *stage, tkc_output **output);
 TKC_API void tkc_output_free(tkc_output *output);

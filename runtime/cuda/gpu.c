@@ -133,6 +133,7 @@ static Status start_gpu(Gpu *gpu, int ordinal, Diagnostic *diagnostic) {
     CUcontext context;
     CUstreamCaptureMode saved;
     TRY(open_driver(&gpu->driver, diagnostic));
+    GPU_TRY(gpu, diagnostic, cuDriverGetVersion, &gpu->device.driver_version);
     TRY(find_gpu(gpu, ordinal, diagnostic));
     GPU_TRY(gpu, diagnostic, cuDevicePrimaryCtxRetain, &context, gpu->handle);
     gpu->context = context;
@@ -147,26 +148,20 @@ static void close_gpu(Device *device) {
     Diagnostic ignored;
     CUstreamCaptureMode saved;
     if (gpu->context && gpu_enter(gpu, &ignored, &saved) == TKC_OK) {
-        gpu_unload_all(gpu);
         if (gpu->pool) gpu->driver.cuMemPoolDestroy(gpu->pool);
         gpu_leave(gpu, saved);
     }
     if (gpu->context) gpu->driver.cuDevicePrimaryCtxRelease(gpu->handle);
-    pthread_mutex_destroy(&gpu->lock);
-    arena_close(&gpu->arena);
     free(gpu);
 }
 
-static const DeviceFunctions functions = {allocate, release, copy_in, copy_out, gpu_load, gpu_launch, close_gpu};
+static const DeviceFunctions functions = {allocate,   release,   copy_in,       copy_out,        gpu_load_table,
+                                          gpu_launch, close_gpu, gpu_check_fit, gpu_load_kernel, gpu_unload_kernel};
 
-Status open_gpu(int ordinal, Compiler *compiler, Diagnostic *diagnostic, Device **device) {
+Status open_gpu(int ordinal, Diagnostic *diagnostic, Device **device) {
     Gpu *gpu = malloc(sizeof *gpu);
     if (!gpu) return OUT_OF_MEMORY(diagnostic);
-    *gpu = (Gpu){.device = {.functions = &functions, .name = gpu->name, .is_gpu = true},
-                 .compiler = compiler,
-                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .modules.places.arena = &gpu->arena,
-                 .tables.places.arena = &gpu->arena};
+    *gpu = (Gpu){.device = {.functions = &functions, .name = gpu->name, .is_gpu = true}};
     Status status = start_gpu(gpu, ordinal, diagnostic);
     if (status == TKC_OK)
         *device = &gpu->device;

@@ -2,31 +2,16 @@
 #ifndef RUNTIME_CUDA_GPU_H
 #define RUNTIME_CUDA_GPU_H
 
-#include <pthread.h>
-
-#include "runtime/compile/compiler.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/device.h"
-
-/* Things on the GPU, found by the bytes that they were made from. */
-typedef struct {
-    Map places;
-    ARRAY(void *) handles;
-} Residents;
 
 typedef struct {
     Device device;
     Driver driver;
-    Compiler *compiler;
     CUdevice handle;
     CUcontext context;
     CUmemoryPool pool; /* For workspace. It is NULL on the few GPUs that have no pools. */
     char name[256];
-
-    /* Only loading a plan takes the lock; a launch never waits for a compiler. */
-    pthread_mutex_t lock;
-    Arena arena;
-    Residents modules, tables;
 } Gpu;
 
 /* Calls one of the driver's functions, and returns from the function around it if that fails. */
@@ -38,16 +23,19 @@ typedef struct {
 Status gpu_enter(const Gpu *gpu, Diagnostic *diagnostic, CUstreamCaptureMode *saved);
 void gpu_leave(const Gpu *gpu, CUstreamCaptureMode saved);
 
-/* These three need the context to be current. gpu_upload returns once the bytes have arrived. */
+/* These two need the context to be current. gpu_upload returns once the bytes have arrived. */
 Status gpu_allocate(const Gpu *gpu, size_t bytes, Diagnostic *diagnostic, void **memory);
 Status gpu_upload(const Gpu *gpu, void *to, const void *from, size_t bytes, CUstream stream, Diagnostic *diagnostic);
-void gpu_unload_all(Gpu *gpu);
 
 /* The status of an allocation, with its size if the GPU ran out. */
 Status allocation_status(const Gpu *gpu, CUresult result, const char *function, size_t bytes, Diagnostic *diagnostic);
 
-/* Two of the device's functions. */
-Status gpu_load(Device *device, const Plan *plan, const Loaded *loaded, Diagnostic *diagnostic);
+/* Some of the device's functions. */
+Status gpu_check_fit(const Device *device, const Plan *plan, Diagnostic *diagnostic);
+Status gpu_load_table(Device *device, const void *table, size_t bytes, Diagnostic *diagnostic, void **memory);
+Status gpu_load_kernel(Device *device, const void *code, const char *name, Diagnostic *diagnostic,
+                       LoadedKernel *kernel);
+void gpu_unload_kernel(Device *device, LoadedKernel kernel);
 Status gpu_launch(Device *device, const Launch *launch, Diagnostic *diagnostic);
 
 #endif

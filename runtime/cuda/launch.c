@@ -32,7 +32,6 @@ static Status launch_kernels(const Gpu *gpu, const Launch *launch, char *workspa
 /* The workspace comes and goes in the stream's order, so launches on other streams never share it. */
 static Status launch_with_workspace(const Gpu *gpu, const Launch *launch, Diagnostic *diagnostic) {
     size_t bytes = (size_t)launch->plan->workspace_bytes;
-    if (!bytes) return launch_kernels(gpu, launch, NULL, diagnostic);
     CUdeviceptr workspace;
     CUresult result = gpu->driver.cuMemAllocFromPoolAsync(&workspace, bytes, gpu->pool, launch->stream);
     TRY(allocation_status(gpu, result, "cuMemAllocFromPoolAsync", bytes, diagnostic));
@@ -41,11 +40,33 @@ static Status launch_with_workspace(const Gpu *gpu, const Launch *launch, Diagno
     return status != TKC_OK ? status : driver_status(&gpu->driver, result, "cuMemFreeAsync", diagnostic);
 }
 
+/* The default stream is never captured. A stream of which the driver will not say counts as one that is. */
+static void note_capture(const Gpu *gpu, const Launch *launch) {
+    CUstreamCaptureStatus status;
+    if (!launch->stream || *launch->is_captured) return;
+    if (gpu->driver.cuStreamIsCapturing(launch->stream, &status) != CUDA_SUCCESS ||
+        status != CU_STREAM_CAPTURE_STATUS_NONE)
+        *launch->is_captured = true;
+}
+
+static Status launch_in_context(const Gpu *gpu, const Launch *launch, Diagnostic *diagnostic) {
+    note_capture(gpu, launch);
+    if (!launch->plan->workspace_bytes) return launch_kernels(gpu, launch, NULL, diagnostic);
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    gpu->driver.cuThreadExchangeStreamCaptureMode(&mode);
+    Status status = launch_with_workspace(gpu, launch, diagnostic);
+    gpu->driver.cuThreadExchangeStreamCaptureMode(&mode);
+    return status;
+}
+
+/* This is gpu_enter and gpu_leave, less whatever the launch can do without: every warm run pays for these calls. */
 Status gpu_launch(Device *device, const Launch *launch, Diagnostic *diagnostic) {
     const Gpu *gpu = (const Gpu *)device;
-    CUstreamCaptureMode saved;
-    TRY(gpu_enter(gpu, diagnostic, &saved));
-    Status status = launch_with_workspace(gpu, launch, diagnostic);
-    gpu_leave(gpu, saved);
+    CUcontext current;
+    if (gpu->driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == gpu->context)
+        return launch_in_context(gpu, launch, diagnostic);
+    GPU_TRY(gpu, diagnostic, cuCtxPushCurrent, gpu->context);
+    Status status = launch_in_context(gpu, launch, diagnostic);
+    gpu->driver.cuCtxPopCurrent(&current);
     return status;
 }

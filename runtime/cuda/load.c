@@ -1,90 +1,12 @@
-/* Putting a plan's kernels and tables on the GPU.
- * Equal ones are shared among all the context's plans, and stay until it closes: a captured launch may need them. */
-#include "codegen/cuda.h"
+/* Putting kernels and tables on the GPU, and taking them off. */
 #include "runtime/cuda/gpu.h"
 #include "runtime/support/error.h"
 
-typedef struct {
-    Gpu *gpu;
-    const Plan *plan;
-    Text source;
-    const Loaded *loaded;
-    Diagnostic *diagnostic;
-} Loading;
-
-/* The place of the handle for these bytes, which is NULL at first. Making room before the thing itself is made means
- * that running out of host memory loses nothing on the GPU. */
-static void **place_for(Gpu *gpu, Residents *residents, const void *key, size_t bytes) {
-    int *place = map_slot(&residents->places, key, bytes);
-    if (*place == NONE) *place = PUSH(&gpu->arena, &residents->handles, NULL);
-    return &residents->handles.items[*place];
-}
-
-static Status load_module(const Loading *loading, void **handle) {
-    const Gpu *gpu = loading->gpu;
-    tkc_output *code;
-    Order order = {TKC_BACKEND_DEFAULT, loading->plan->kernels.items, loading->plan->kernels.count,
-                   gpu->device.target.arch, CODE_LOADABLE};
-    TRY(compile_kernels(gpu->compiler, &order, loading->diagnostic, &code));
-    CUmodule module;
-    CUresult result = gpu->driver.cuModuleLoadData(&module, code->data);
-    tkc_output_free(code);
-    if (result == CUDA_SUCCESS) *handle = module;
-    return driver_status(&gpu->driver, result, "cuModuleLoadData", loading->diagnostic);
-}
-
-/* Asking for a function makes a lazy driver load it now, rather than in its first launch. */
-static Status load_kernels(const Loading *loading) {
-    Gpu *gpu = loading->gpu;
-    if (!loading->plan->kernels.count) return TKC_OK;
-    void **module = place_for(gpu, &gpu->modules, loading->source.data, loading->source.length);
-    if (!*module) TRY(load_module(loading, module));
-    for (int i = 0; i < loading->plan->kernels.count; i++) {
-        CUfunction function;
-        GPU_TRY(gpu, loading->diagnostic, cuModuleGetFunction, &function, *module,
-                loading->plan->kernels.items[i].name);
-        loading->loaded->functions[i] = function;
-    }
-    return TKC_OK;
-}
-
-/* The copy has a stream of its own, because waiting on the default one would break a capture. */
-static Status upload_aside(const Gpu *gpu, void *memory, const Buffer *table, Diagnostic *diagnostic) {
-    CUstream stream;
-    GPU_TRY(gpu, diagnostic, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-    Status status = gpu_upload(gpu, memory, table->table, table_bytes(table), stream, diagnostic);
-    gpu->driver.cuStreamDestroy(stream);
-    return status;
-}
-
-static Status load_table(const Gpu *gpu, const Buffer *table, Diagnostic *diagnostic, void **handle) {
-    void *memory;
-    TRY(gpu_allocate(gpu, table_bytes(table), diagnostic, &memory));
-    Status status = upload_aside(gpu, memory, table, diagnostic);
-    if (status == TKC_OK)
-        *handle = memory;
-    else
-        gpu->driver.cuMemFree(device_address(memory));
-    return status;
-}
-
-static Status load_all(void *state) {
-    const Loading *loading = state;
-    Gpu *gpu = loading->gpu;
-    for (int i = 0; i < loading->plan->buffers.count; i++) {
-        const Buffer *buffer = &loading->plan->buffers.items[i];
-        if (buffer->kind != BUFFER_TABLE || !table_bytes(buffer)) continue;
-        void **table = place_for(gpu, &gpu->tables, buffer->table, table_bytes(buffer));
-        if (!*table) TRY(load_table(gpu, buffer, loading->diagnostic, table));
-        loading->loaded->tables[i] = *table;
-    }
-    return load_kernels(loading);
-}
-
-static Status check_fit(const Gpu *gpu, const Plan *plan, Diagnostic *diagnostic) {
-    if (plan->target.arch > gpu->device.target.arch)
+Status gpu_check_fit(const Device *device, const Plan *plan, Diagnostic *diagnostic) {
+    const Gpu *gpu = (const Gpu *)device;
+    if (plan->target.arch > device->target.arch)
         return UNAVAILABLE(diagnostic, "kernels for sm_%d cannot run on the %s, which is sm_%d", plan->target.arch,
-                           gpu->name, gpu->device.target.arch);
+                           gpu->name, device->target.arch);
     if (plan->workspace_bytes && !gpu->pool)
         return UNAVAILABLE(diagnostic, "this graph needs workspace, but the %s has no memory pools", gpu->name);
     FOR_EACH (const Kernel, kernel, plan->kernels)
@@ -93,24 +15,88 @@ static Status check_fit(const Gpu *gpu, const Plan *plan, Diagnostic *diagnostic
     return TKC_OK;
 }
 
-/* The plan's arena is not touched once the lock is held, because running out there would jump past the unlock. */
-Status gpu_load(Device *device, const Plan *plan, const Loaded *loaded, Diagnostic *diagnostic) {
-    Gpu *gpu = (Gpu *)device;
-    Loading loading = {gpu, plan, {.arena = plan->arena}, loaded, diagnostic};
+/* ---- Kernels ---- */
+
+/* Whether the driver finds fault with the code, rather than with the GPU or its memory. */
+static bool is_refusal(CUresult result) {
+    static const CUresult refusals[] = {
+        CUDA_ERROR_INVALID_IMAGE,
+        CUDA_ERROR_INVALID_SOURCE,
+        CUDA_ERROR_NO_BINARY_FOR_GPU,
+        CUDA_ERROR_INVALID_PTX,
+        CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+        CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
+        CUDA_ERROR_JIT_COMPILATION_DISABLED,
+        CUDA_ERROR_NOT_FOUND,
+    };
+    for (int i = 0; i < COUNT_OF(refusals); i++)
+        if (result == refusals[i]) return true;
+    return false;
+}
+
+static Status loading_status(const Gpu *gpu, CUresult result, const char *function, Diagnostic *diagnostic) {
+    Status status = driver_status(&gpu->driver, result, function, diagnostic);
+    return is_refusal(result) ? TKC_ERROR_UNAVAILABLE : status;
+}
+
+/* Asking for the function makes a lazy driver load it now, rather than in its first launch. */
+static Status load_module(const Gpu *gpu, const void *code, const char *name, Diagnostic *diagnostic,
+                          LoadedKernel *kernel) {
+    CUmodule module;
+    CUfunction function;
+    TRY(loading_status(gpu, gpu->driver.cuModuleLoadData(&module, code), "cuModuleLoadData", diagnostic));
+    CUresult result = gpu->driver.cuModuleGetFunction(&function, module, name);
+    if (result == CUDA_SUCCESS)
+        *kernel = (LoadedKernel){module, function};
+    else
+        gpu->driver.cuModuleUnload(module);
+    return loading_status(gpu, result, "cuModuleGetFunction", diagnostic);
+}
+
+Status gpu_load_kernel(Device *device, const void *code, const char *name, Diagnostic *diagnostic,
+                       LoadedKernel *kernel) {
+    const Gpu *gpu = (const Gpu *)device;
     CUstreamCaptureMode saved;
-    TRY(check_fit(gpu, plan, diagnostic));
-    TRY(write_cuda(&loading.source, plan->kernels.items, plan->kernels.count, plan->target.arch, diagnostic));
     TRY(gpu_enter(gpu, diagnostic, &saved));
-    pthread_mutex_lock(&gpu->lock);
-    Status status = arena_guard(&gpu->arena, diagnostic, load_all, &loading);
-    pthread_mutex_unlock(&gpu->lock);
+    Status status = load_module(gpu, code, name, diagnostic, kernel);
     gpu_leave(gpu, saved);
     return status;
 }
 
-void gpu_unload_all(Gpu *gpu) {
-    FOR_EACH (void *, module, gpu->modules.handles)
-        if (*module) gpu->driver.cuModuleUnload(*module);
-    FOR_EACH (void *, table, gpu->tables.handles)
-        if (*table) gpu->driver.cuMemFree(device_address(*table));
+/* The driver lets queued launches finish first, here as in cuMemFree. Waiting for the context ourselves is no choice:
+ * that would break a capture on any other thread. */
+void gpu_unload_kernel(Device *device, LoadedKernel kernel) {
+    const Gpu *gpu = (const Gpu *)device;
+    Diagnostic ignored;
+    CUstreamCaptureMode saved;
+    if (gpu_enter(gpu, &ignored, &saved) != TKC_OK) return;
+    gpu->driver.cuModuleUnload(kernel.module);
+    gpu_leave(gpu, saved);
+}
+
+/* ---- Tables ---- */
+
+/* The copy has a stream of its own, because waiting on the default one would break a capture. */
+static Status upload_aside(const Gpu *gpu, void *memory, const void *table, size_t bytes, Diagnostic *diagnostic) {
+    CUstream stream;
+    GPU_TRY(gpu, diagnostic, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    Status status = gpu_upload(gpu, memory, table, bytes, stream, diagnostic);
+    gpu->driver.cuStreamDestroy(stream);
+    return status;
+}
+
+static Status copy_table(const Gpu *gpu, const void *table, size_t bytes, Diagnostic *diagnostic, void **memory) {
+    TRY(gpu_allocate(gpu, bytes, diagnostic, memory));
+    Status status = upload_aside(gpu, *memory, table, bytes, diagnostic);
+    if (status != TKC_OK) gpu->driver.cuMemFree(device_address(*memory));
+    return status;
+}
+
+Status gpu_load_table(Device *device, const void *table, size_t bytes, Diagnostic *diagnostic, void **memory) {
+    const Gpu *gpu = (const Gpu *)device;
+    CUstreamCaptureMode saved;
+    TRY(gpu_enter(gpu, diagnostic, &saved));
+    Status status = copy_table(gpu, table, bytes, diagnostic, memory);
+    gpu_leave(gpu, saved);
+    return status;
 }

@@ -42,7 +42,8 @@ static tkc_error *do_everything(const char *device) {
     tkc_context *context = NULL;
     tkc_graph *graph = NULL;
     tkc_output *output = NULL;
-    tkc_context_options options = {.size = sizeof options, .device = device, .sanitize = strcmp(device, "cpu") == 0};
+    tkc_context_options options = {
+        .size = sizeof options, .device = device, .sanitize = strcmp(device, "cpu") == 0, .no_disk_cache = true};
     tkc_error *error = tkc_context_create(&options, &context);
     if (!error) error = tkc_compile(context, source, &unfused, &graph);
     if (!error) error = tkc_infer(graph, &x, 1, &x, 1);

@@ -18,13 +18,14 @@ static void set_up(void) {
 
 static void tear_down(void) {
     api_close();
-    ck_assert(fake_cuda.held == 0 && fake_cuda.pushed == 0 && fake_cuda.capture_mode == 0);
+    ck_assert(fake_cuda.held == 0 && fake_cuda.pushed == 0 && fake_cuda.relaxed == 0);
     fake_cuda = at_first;
 }
 
 static tkc_error *reopen(const char *device, const char *arch) {
     api_close();
-    return tkc_context_create(&(tkc_context_options){sizeof(tkc_context_options), device, arch, false}, &api_context);
+    tkc_context_options options = {.size = sizeof options, .device = device, .arch = arch, .no_disk_cache = true};
+    return tkc_context_create(&options, &api_context);
 }
 
 static tkc_error *run(tkc_graph *graph, float *x, int rows, void *stream) {
@@ -75,6 +76,7 @@ static struct {
     const tkc_graph *graph;
     float *x;
     Mask kinds_seen;
+    bool stream; /* All that the stand-in keeps in one: that it is not being captured. */
 } watched;
 
 static void check_address(const Buffer *buffer, const char *address) {
@@ -92,7 +94,7 @@ static void check_launch(const FakeLaunch *launch) {
     const Kernel *kernel = &plan->kernels.items[fake_cuda.launches - 1];
     ck_assert_str_eq(launch->kernel, kernel->name);
     ck_assert(launch->blocks == kernel->blocks && (int)launch->threads == kernel->threads);
-    ck_assert(launch->stream == &watched && (int64_t)fake_cuda.workspace_bytes == plan->workspace_bytes);
+    ck_assert(launch->stream == &watched.stream && (int64_t)fake_cuda.workspace_bytes == plan->workspace_bytes);
     void **value = launch->arguments;
     FOR_EACH (const Argument, argument, kernel->arguments) {
         if (argument->memory == NONE)
@@ -108,7 +110,7 @@ START_TEST(launches_each_kernel_with_its_arguments) {
     watched.graph = graph;
     watched.x = api_counting(128);
     fake_cuda.on_launch = check_launch;
-    SUCCEEDS(run(graph, watched.x, 4, &watched));
+    SUCCEEDS(run(graph, watched.x, 4, &watched.stream));
     ck_assert_int_eq(fake_cuda.launches, graph->cache.newest->plan.kernels.count);
     ck_assert_uint_eq(watched.kinds_seen, first_bits(BUFFER_TABLE + 1));
 }
@@ -121,7 +123,7 @@ START_TEST(loads_equal_things_once_and_then_never_waits) {
     SUCCEEDS(run(graph, x, 4, NULL));
     SUCCEEDS(run(api_compile_with(source, unfused), x, 4, NULL));
     SUCCEEDS(run(graph, x, 0, NULL));
-    ck_assert(fake_cuda.modules_loaded == 1 && fake_cuda.launches == 3 * before.launches);
+    ck_assert(fake_cuda.modules_loaded == before.launches && fake_cuda.launches == 3 * before.launches);
     ck_assert(fake_cuda.uploads == before.uploads && fake_cuda.waits == before.waits);
 }
 

@@ -29,7 +29,9 @@ struct CUevent_st {
     int replays;
 };
 
-static int captures;
+static atomic_int captures;
+static _Thread_local int pushed_here;
+static _Thread_local CUstreamCaptureMode capture_mode;
 static bool pool_keeps_memory;
 
 static void rule(bool is_kept, const char *function, const char *text) {
@@ -45,8 +47,8 @@ static bool must_fail(void) { return fake_cuda.calls_until_failure > 0 ? --fake_
 #define MAY_FAIL() \
     if (must_fail()) return CUDA_ERROR_UNKNOWN
 
-#define IN_CONTEXT()            \
-    RULE(fake_cuda.pushed > 0); \
+#define IN_CONTEXT()       \
+    RULE(pushed_here > 0); \
     MAY_FAIL()
 
 static void *acquire(size_t bytes) {
@@ -57,7 +59,7 @@ static void *acquire(size_t bytes) {
 }
 
 static CUresult release(void *held) {
-    RULE(held && fake_cuda.pushed > 0);
+    RULE(held && pushed_here > 0);
     fake_cuda.held--;
     free(held);
     return CUDA_SUCCESS;
@@ -113,26 +115,31 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-    RULE(device < fake_cuda.gpu_count && fake_cuda.pushed == 0);
+    RULE(device < fake_cuda.gpu_count && pushed_here == 0);
     fake_cuda.held--;
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetCurrent(CUcontext *context) { return GIVE(context, pushed_here ? (CUcontext)&fake_cuda : NULL); }
+
 CUresult cuCtxPushCurrent(CUcontext context) {
     RULE(context == (CUcontext)&fake_cuda);
+    pushed_here++;
     fake_cuda.pushed++;
+    fake_cuda.pushes++;
     return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPopCurrent(CUcontext *context) {
-    RULE(fake_cuda.pushed > 0);
+    RULE(pushed_here > 0);
+    pushed_here--;
     fake_cuda.pushed--;
     return GIVE(context, (CUcontext)&fake_cuda);
 }
 
 /* ---- Memory ---- */
 
-static bool capture_allows_it(void) { return !captures || fake_cuda.capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED; }
+static bool capture_allows_it(void) { return !captures || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED; }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     IN_CONTEXT();
@@ -140,7 +147,10 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     return fake_cuda.is_full ? CUDA_ERROR_OUT_OF_MEMORY : GIVE(address, (CUdeviceptr)acquire(bytes));
 }
 
-CUresult cuMemFree(CUdeviceptr address) { return release((void *)address); }
+CUresult cuMemFree(CUdeviceptr address) {
+    RULE(capture_allows_it());
+    return release((void *)address);
+}
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
     IN_CONTEXT();
@@ -175,7 +185,7 @@ static CUstream workspace_stream;
 
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {
     IN_CONTEXT();
-    RULE(bytes > 0 && pool && pool_keeps_memory && !fake_cuda.workspace);
+    RULE(bytes > 0 && pool && pool_keeps_memory && !fake_cuda.workspace && capture_allows_it());
     if (fake_cuda.is_full) return CUDA_ERROR_OUT_OF_MEMORY;
     workspace_stream = stream;
     fake_cuda.workspace = acquire(bytes);
@@ -193,8 +203,12 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     IN_CONTEXT();
-    fake_cuda.last_image_was_ptx = memcmp(image, "\177ELF", 4) != 0;
-    RULE(!fake_cuda.last_image_was_ptx || strstr(image, ".entry"));
+    bool is_ptx = memcmp(image, "\177ELF", 4) != 0;
+    if (fake_cuda.on_load) fake_cuda.on_load(image);
+    if (is_ptx && !strstr(image, ".entry")) return CUDA_ERROR_INVALID_IMAGE;
+    if (is_ptx && fake_cuda.refuses_ptx) return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    if (!is_ptx && fake_cuda.refuses_cubins) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    fake_cuda.last_image_was_ptx = is_ptx;
     fake_cuda.modules_loaded++;
     return GIVE(module, acquire(sizeof **module));
 }
@@ -209,6 +223,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 }
 
 CUresult cuModuleUnload(CUmodule module) {
+    RULE(capture_allows_it());
+    fake_cuda.modules_unloaded++;
     for (CUfunction next; module->functions; module->functions = next) {
         next = module->functions->next;
         release(module->functions);
@@ -236,7 +252,7 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-    RULE(fake_cuda.pushed > 0 && capture_allows_it() && (stream ? !stream->is_capturing : !captures));
+    RULE(pushed_here > 0 && capture_allows_it() && (stream ? !stream->is_capturing : !captures));
     fake_cuda.waits++;
     return CUDA_SUCCESS;
 }
@@ -247,9 +263,15 @@ CUresult cuStreamDestroy(CUstream stream) {
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
-    int previous = fake_cuda.capture_mode;
-    fake_cuda.capture_mode = (int)*mode;
-    return GIVE(mode, (CUstreamCaptureMode)previous);
+    CUstreamCaptureMode previous = capture_mode;
+    capture_mode = *mode;
+    fake_cuda.relaxed += (*mode == CU_STREAM_CAPTURE_MODE_RELAXED) - (previous == CU_STREAM_CAPTURE_MODE_RELAXED);
+    return GIVE(mode, previous);
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+    RULE(pushed_here > 0);
+    return GIVE(status, stream->is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {

@@ -3,6 +3,7 @@
 #ifndef TESTS_FAKE_CUDA_FAKE_H
 #define TESTS_FAKE_CUDA_FAKE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,16 +17,17 @@ typedef struct {
 typedef struct {
     /* For a test to set. */
     int version, gpu_count, arch;
-    int calls_until_failure; /* The call that brings this to 0 fails. Calls that release something never do. */
-    bool is_full;
+    atomic_int calls_until_failure; /* The call that brings this to 0 fails. Calls that release something never do. */
+    bool is_full, refuses_cubins, refuses_ptx;
+    void (*on_load)(const void *image);
     void (*on_launch)(const FakeLaunch *launch);
 
     /* For a test to read. */
-    int held;   /* Memory and handles of every kind. */
-    int pushed; /* Contexts. */
-    int capture_mode;
-    int modules_loaded, uploads, waits, launches, replays;
-    bool last_image_was_ptx;
+    atomic_int held;    /* Memory and handles of every kind. */
+    atomic_int pushed;  /* Contexts, on all threads. */
+    atomic_int relaxed; /* Threads that a capture does not restrict. */
+    atomic_int pushes, modules_loaded, modules_unloaded, uploads, waits, launches, replays;
+    atomic_bool last_image_was_ptx;
     char *workspace; /* While there is one. */
     size_t workspace_bytes;
 } FakeCuda;

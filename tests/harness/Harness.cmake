@@ -2,20 +2,23 @@
 
 set(harness ${CMAKE_CURRENT_LIST_DIR})
 
+# No test may touch the user's own cache.
+set(scratch_cache TKC_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
 add_executable(on_gpu ${harness}/on_gpu.c)
 target_link_libraries(on_gpu PRIVATE tkc_static)
 
 function(add_host_test name)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES
-        TIMEOUT 600 ENVIRONMENT "TKC_TEST_DEVICE=cpu;UBSAN_OPTIONS=print_stacktrace=1")
+        TIMEOUT 600 ENVIRONMENT "TKC_TEST_DEVICE=cpu;UBSAN_OPTIONS=print_stacktrace=1;${scratch_cache}")
 endfunction()
 
 function(add_gpu_test name)
     add_test(NAME gpu/${name} COMMAND on_gpu ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     # The driver maps memory where AddressSanitizer would keep a gap.
     set_tests_properties(gpu/${name} PROPERTIES
-        TIMEOUT 1800 LABELS gpu SKIP_RETURN_CODE 77 ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
+        TIMEOUT 1800 LABELS gpu SKIP_RETURN_CODE 77 ENVIRONMENT "ASAN_OPTIONS=protect_shadow_gap=0;${scratch_cache}")
 endfunction()
 
 # A test runs graphs if its file, or a test header that it includes, names TKC_TEST_DEVICE.

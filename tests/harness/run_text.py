@@ -56,7 +56,7 @@ def run_test(test: Path, build: Path, tools: Path, scratch: Path) -> None:
     if not commands:
         sys.exit(f"{test}: error: no RUN line")
     paths = {"root": ROOT, "build": build, "s": test, "S": test.parent, "t": scratch}
-    environment = make_environment(build, tools)
+    environment = make_environment(build, tools) | {"TKC_CACHE_DIR": f"{scratch}/.cache"}
     for line, template in commands:
         command = substitute(template, paths)
         print(f"$ {command}", flush=True)

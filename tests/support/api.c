@@ -19,7 +19,8 @@ void api_expect(tkc_error *error, tkc_status status, const char *words, const ch
 
 void api_open(const char *device) {
     bool on_gpu = device && strcmp(device, "cuda") == 0;
-    tkc_context_options options = {.size = sizeof options, .device = on_gpu ? "cuda" : "cpu", .sanitize = !on_gpu};
+    tkc_context_options options = {
+        .size = sizeof options, .device = on_gpu ? "cuda" : "cpu", .sanitize = !on_gpu, .no_disk_cache = true};
     SUCCEEDS(tkc_context_create(&options, &api_context));
 }
 
@@ -38,6 +39,12 @@ tkc_graph *api_compile_with(const char *source, tkc_compile_options options) {
 }
 
 tkc_graph *api_compile(const char *source) { return api_compile_with(source, (tkc_compile_options){0}); }
+
+tkc_activity api_activity(void) {
+    tkc_activity activity = {.size = sizeof activity};
+    SUCCEEDS(tkc_context_activity(api_context, &activity));
+    return activity;
+}
 
 void *api_upload(const void *host, size_t bytes) {
     ck_assert_int_lt(memory_count, MOST_KEPT);

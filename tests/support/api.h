@@ -10,12 +10,15 @@
 
 extern tkc_context *api_context;
 
-/* "cuda" opens the GPU. Anything else, NULL included, opens the simulator with its sanitizer. */
+/* "cuda" opens the GPU. Anything else, NULL included, opens the simulator with its sanitizer.
+ * There is no disk cache, so that no test depends on an earlier one. */
 void api_open(const char *device);
 void api_close(void);
 
 tkc_graph *api_compile(const char *source);
 tkc_graph *api_compile_with(const char *source, tkc_compile_options options);
+
+tkc_activity api_activity(void);
 
 /* New device memory with a copy of these bytes, or with the floats 0, 1, 2 and so on. */
 void *api_upload(const void *host, size_t bytes);

@@ -1,20 +1,26 @@
 /* The plans that a graph remembers, by the layout of their tensors. Any thread may call these. */
-#ifndef RUNTIME_CACHE_H
-#define RUNTIME_CACHE_H
+#ifndef RUNTIME_CACHE_PLANS_H
+#define RUNTIME_CACHE_PLANS_H
 
 #include <pthread.h>
 
-#include "runtime/device.h"
+#include "runtime/cache/residents.h"
 #include "runtime/tensors/call.h"
 
 /* Past either bound, the plans used longest ago are forgotten. */
 enum { CACHE_PLANS = 256, CACHE_BYTES = 128 << 20 };
 
-/* It never changes once it is in a cache, apart from what the cache's lock guards. */
+/* It never changes once it is in a cache, apart from `is_captured` and what the cache's lock guards. */
 typedef struct CachedPlan {
     Arena arena;
     Plan plan;
     Loaded loaded;
+
+    /* The resident of each kernel and then of each buffer, or NULL. A plan that has been captured never lets go of
+     * them, because there is no knowing when a CUDA graph has been replayed for the last time. */
+    Resident **held;
+    int held_count;
+    atomic_bool is_captured;
 
     /* The key, with the plan's placements. */
     uint64_t hash;
@@ -28,9 +34,10 @@ typedef struct CachedPlan {
 typedef struct {
     pthread_mutex_t lock;
     CachedPlan *newest;
+    Residents *residents;
 } PlanCache;
 
-void cache_open(PlanCache *cache);
+void cache_open(PlanCache *cache, Residents *residents);
 void cache_close(PlanCache *cache);
 
 /* An empty plan with the call's key and one user, which is in no cache. */

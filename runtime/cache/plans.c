@@ -1,6 +1,6 @@
 /* The plans that a graph remembers: a list in order of last use, so that a loop over a few layouts stays at its head.
  */
-#include "runtime/cache.h"
+#include "runtime/cache/plans.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,17 +51,19 @@ Status cached_plan_create(const Call *call, Diagnostic *diagnostic, CachedPlan *
 
 /* ---- The list, under the lock ---- */
 
-static void drop_user(CachedPlan *plan) {
+static void drop_user(const PlanCache *cache, CachedPlan *plan) {
     if (--plan->users) return;
+    for (int i = 0; i < plan->held_count && !plan->is_captured; i++)
+        if (plan->held[i]) resident_release(cache->residents, plan->held[i]);
     arena_close(&plan->arena);
     free(plan);
 }
 
-static void forget_from(CachedPlan **link) {
+static void forget_from(const PlanCache *cache, CachedPlan **link) {
     while (*link) {
         CachedPlan *plan = *link;
         *link = plan->older;
-        drop_user(plan);
+        drop_user(cache, plan);
     }
 }
 
@@ -86,15 +88,17 @@ static void trim(PlanCache *cache) {
         bytes += last->older->arena.total;
         if (bytes > CACHE_BYTES) break;
     }
-    forget_from(&last->older);
+    forget_from(cache, &last->older);
 }
 
 /* ---- The cache ---- */
 
-void cache_open(PlanCache *cache) { *cache = (PlanCache){.lock = PTHREAD_MUTEX_INITIALIZER}; }
+void cache_open(PlanCache *cache, Residents *residents) {
+    *cache = (PlanCache){.lock = PTHREAD_MUTEX_INITIALIZER, .residents = residents};
+}
 
 void cache_close(PlanCache *cache) {
-    forget_from(&cache->newest);
+    forget_from(cache, &cache->newest);
     pthread_mutex_destroy(&cache->lock);
 }
 
@@ -122,7 +126,7 @@ void cache_add(PlanCache *cache, const Call *call, CachedPlan *plan) {
 
 void cache_release(PlanCache *cache, CachedPlan *plan) {
     pthread_mutex_lock(&cache->lock);
-    drop_user(plan);
+    drop_user(cache, plan);
     pthread_mutex_unlock(&cache->lock);
 }
 

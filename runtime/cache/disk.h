@@ -1,0 +1,14 @@
+/* The disk cache's entries: compiled code, one file for each key. Whatever goes wrong here is only a miss. */
+#ifndef RUNTIME_CACHE_DISK_H
+#define RUNTIME_CACHE_DISK_H
+
+#include "runtime/cache/digest.h"
+#include "runtime/cache/folder.h"
+
+/* The key's code, for the caller to free, or NULL. */
+tkc_output *disk_read(const CacheFolder *folder, Digest key);
+
+/* Replaces any entry that the key has. */
+void disk_write(const CacheFolder *folder, Digest key, const tkc_output *code);
+
+#endif
