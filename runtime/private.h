@@ -60,4 +60,20 @@ tkc_disk_cache tkc_disk_cache_describe(const tkc_context *context);
 /* Removes tkc's own files and no others, and counts the entries that it removed. */
 tkc_disk_cache tkc_disk_cache_clear(const tkc_context *context);
 
+/* The driver, or one of the compilers' tools. */
+typedef struct tkc_finding {
+    const char *name, *purpose; /* The purpose starts with a verb. */
+    bool is_usable;
+    char text[2048]; /* Its version and place, or else what is wrong and how to get it. */
+} tkc_finding;
+
+/* Looks for the tool of this index, and opens it. It is false past the last one. */
+bool tkc_find_tool(tkc_context *context, size_t index, tkc_finding *finding);
+
+/* "LLVM" or "NVRTC", whichever this choice comes to here. */
+const char *tkc_backend_name(tkc_context *context, tkc_backend backend);
+
+/* 90 for sm_90. */
+int tkc_context_arch(const tkc_context *context);
+
 #endif

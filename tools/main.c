@@ -1,6 +1,7 @@
 /* The tkc command: parses the command line, opens the device and hands over to a subcommand. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,14 +16,21 @@ static void hold_closed_streams(void) {
         if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/* As `head` does once it has enough. */
+static bool reader_has_left(void) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return errno == EPIPE || (!errno && poll(&output, 1, 0) == 1 && output.revents & (POLLERR | POLLHUP));
+}
+
 static Outcome finish_standard_output(void) {
     errno = 0;
-    if (fflush(stdout) == 0 && !ferror(stdout)) return DONE;
+    if ((fflush(stdout) == 0 && !ferror(stdout)) || reader_has_left()) return DONE;
     return FAIL("cannot write to standard output%s%s", errno ? ": " : "", errno ? strerror(errno) : "");
 }
 
 /* Compiling needs a GPU only to learn its architecture, and starting the driver is slow. */
 static const char *choose_device(const Options *options) {
+    if (!reads_source(options->command)) return "cpu";
     if (options->device) return options->device;
     bool runs = options->command == COMMAND_RUN || options->command == COMMAND_BENCH;
     return options->sanitize || (!runs && options->arch) ? "cpu" : "auto";
@@ -30,10 +38,8 @@ static const char *choose_device(const Options *options) {
 
 static Outcome perform(const Options *options) {
     static Outcome (*const commands[])(tkc_context *, const Options *) = {
-        [COMMAND_COMPILE] = command_emit,
-        [COMMAND_RUN] = command_run,
-        [COMMAND_BENCH] = command_bench,
-        [COMMAND_EXPLAIN] = command_emit,
+        [COMMAND_COMPILE] = command_emit, [COMMAND_RUN] = command_run,     [COMMAND_BENCH] = command_bench,
+        [COMMAND_EXPLAIN] = command_emit, [COMMAND_CACHE] = command_cache, [COMMAND_DOCTOR] = command_doctor,
     };
     tkc_context_options wanted = {
         .size = sizeof wanted, .device = choose_device(options), .arch = options->arch, .sanitize = options->sanitize};

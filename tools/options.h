@@ -4,7 +4,9 @@
 
 #include "tools/report.h"
 
-typedef enum { COMMAND_COMPILE, COMMAND_RUN, COMMAND_BENCH, COMMAND_EXPLAIN } Command;
+typedef enum { COMMAND_COMPILE, COMMAND_RUN, COMMAND_BENCH, COMMAND_EXPLAIN, COMMAND_CACHE, COMMAND_DOCTOR } Command;
+
+static inline bool reads_source(Command command) { return command != COMMAND_CACHE && command != COMMAND_DOCTOR; }
 
 /* Arguments in the order given, and then NULL. */
 typedef struct {
@@ -17,8 +19,9 @@ typedef struct {
     Command command;
     Words files, values; /* Each value is "NAME=VALUE". */
     Words defines, schedules;
-    const char *output, *stage, *graph, *arch, *device, *backend, *dump_after;
+    const char *output, *stage, *graph, *arch, *device, *dump_after;
     tkc_math math;
+    tkc_backend backend;
     uint64_t seed;
     bool check, sanitize, json, no_fuse, is_static, help, version;
 } Options;

@@ -1,7 +1,9 @@
 /* The tables of the command line, and the help that is made from them. */
 #include "tools/syntax.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 const CommandSyntax command_syntax[] = {
     [COMMAND_COMPILE] = {"compile", "tkc FILE.tk [NAME=VALUE]... [-o OUT] [--emit STAGE]",
@@ -37,6 +39,20 @@ const CommandSyntax command_syntax[] = {
                          "Examples:\n"
                          "  tkc explain softmax.tk -D N=50257\n"
                          "  tkc explain softmax.tk x=logits.npy --no-fuse --json\n"},
+    [COMMAND_CACHE] = {"cache", "tkc cache info|clear", "Describe the disk cache of compiled kernels, or empty it.",
+                       "The folder is $TKC_CACHE_DIR, else $XDG_CACHE_HOME/tkc, else ~/.cache/tkc.\n"
+                       "TKC_CACHE_LIMIT bounds its size (default: 256M). 'clear' removes only tkc's own files.\n"
+                       "\n"
+                       "Examples:\n"
+                       "  tkc cache info\n"
+                       "  TKC_CACHE_DIR=kernels tkc cache clear\n"},
+    [COMMAND_DOCTOR] =
+        {"doctor", "tkc doctor", "Say which GPU and compilers were found, and how to get those that were not.",
+         "It fails if no kernel can be compiled, or if the device or back end that is named cannot be used.\n"
+         "\n"
+         "Examples:\n"
+         "  tkc doctor\n"
+         "  tkc doctor --device cuda --backend llvm\n"},
     {0},
 };
 
@@ -45,10 +61,19 @@ enum {
     RUN = 1 << COMMAND_RUN,
     BENCH = 1 << COMMAND_BENCH,
     EXPLAIN = 1 << COMMAND_EXPLAIN,
-    ALL = COMPILE | RUN | BENCH | EXPLAIN,
+    DOCTOR = 1 << COMMAND_DOCTOR,
+    SOURCE = COMPILE | RUN | BENCH | EXPLAIN,
+    ALL = SOURCE | DOCTOR | 1 << COMMAND_CACHE,
 };
 
-#define SETS(kind, field) TAKES_##kind, offsetof(Options, field)
+static const ChoiceSyntax math_choices = {
+    {[TKC_MATH_DEFAULT] = "default", [TKC_MATH_PRECISE] = "precise", [TKC_MATH_FAST] = "fast"},
+    "default, precise or fast"};
+static const ChoiceSyntax backend_choices = {{[TKC_BACKEND_LLVM] = "llvm", [TKC_BACKEND_NVRTC] = "nvrtc"},
+                                             "llvm or nvrtc"};
+
+#define SETS(kind, field) TAKES_##kind, offsetof(Options, field), NULL
+#define CHOOSES(field) TAKES_CHOICE, offsetof(Options, field), &field##_choices
 
 const OptionSyntax option_syntax[] = {
     {"--emit", "STAGE", COMPILE, SETS(WORD, stage), "stop at this stage"},
@@ -59,16 +84,17 @@ const OptionSyntax option_syntax[] = {
     {"--sanitize", NULL, RUN, SETS(NOTHING, sanitize), "use the simulator, and fail on bad accesses and races"},
     {"--seed", "N", RUN | BENCH, SETS(INTEGER, seed), "seed the random data (default: 0)"},
     {"--json", NULL, BENCH | EXPLAIN, SETS(NOTHING, json), "print JSON"},
-    {"-g", "GRAPH", ALL, SETS(WORD, graph), "choose a graph, when the file has several"},
-    {"-D", "NAME=VALUE", ALL, SETS(WORDS, defines), "set a constant or a size"},
-    {"--device", "DEVICE", ALL, SETS(WORD, device), "auto (the default), cuda, cuda:N, or cpu, the simulator"},
-    {"--arch", "ARCH", ALL, SETS(WORD, arch), "such as sm_80 (default: the GPU present, else sm_90)"},
-    {"--backend", "BACKEND", ALL, SETS(WORD, backend), "nvrtc, which compiles CUDA C"},
-    {"--math", "MODE", ALL, SETS(MATH, math), "default, precise or fast: where cheaper instructions may be used"},
-    {"--static", NULL, ALL, SETS(NOTHING, is_static), "bake every size into the kernels, as this version always does"},
-    {"--no-fuse", NULL, ALL, SETS(NOTHING, no_fuse), "make one kernel for each operation"},
-    {"--schedule", "SPEC", ALL, SETS(WORDS, schedules), "use this schedule, written as --emit schedule prints it"},
-    {"--dump-after", "PASS", ALL, SETS(WORD, dump_after), "show the program as this pass leaves it"},
+    {"-g", "GRAPH", SOURCE, SETS(WORD, graph), "choose a graph, when the file has several"},
+    {"-D", "NAME=VALUE", SOURCE, SETS(WORDS, defines), "set a constant or a size"},
+    {"--device", "DEVICE", SOURCE | DOCTOR, SETS(WORD, device),
+     "auto (the default), cuda, cuda:N, or cpu, the simulator"},
+    {"--arch", "ARCH", SOURCE, SETS(WORD, arch), "such as sm_80 (default: the GPU present, else sm_90)"},
+    {"--backend", "BACKEND", SOURCE | DOCTOR, CHOOSES(backend), "llvm or nvrtc (default: LLVM where it can be used)"},
+    {"--math", "MODE", SOURCE, CHOOSES(math), "default, precise or fast: where cheaper instructions may be used"},
+    {"--static", NULL, SOURCE, SETS(NOTHING, is_static), "bake every size into the kernels, rather than pass it"},
+    {"--no-fuse", NULL, SOURCE, SETS(NOTHING, no_fuse), "make one kernel for each operation"},
+    {"--schedule", "SPEC", SOURCE, SETS(WORDS, schedules), "use this schedule, written as --emit schedule prints it"},
+    {"--dump-after", "PASS", SOURCE, SETS(WORD, dump_after), "show the program as this pass leaves it"},
     {"--version", NULL, ALL, SETS(NOTHING, version), "print the version"},
     {"--help", NULL, ALL, SETS(NOTHING, help), "print this help"},
     {0},
@@ -81,28 +107,37 @@ const StageSyntax stage_syntax[] = {
     {"schedule", ".schedule", "how each kernel spreads its axes over threads"},
     {"kernel", ".kernel", "the kernel IR, which the simulator runs"},
     {"cuda", ".cu", "CUDA C"},
+    {"llvm", ".ll", "LLVM IR"},
     {"ptx", ".ptx", "PTX"},
     {"cubin", ".cubin", "machine code"},
+    {"sass", ".sass", "machine code, disassembled"},
     {"dot", ".dot", "a drawing of the plan, for Graphviz"},
     {0},
 };
 
-const AbsentFeature absent_features[] = {
+/* The features of the design that this version lacks, by the words that would ask for them. */
+typedef struct {
+    const char *words, *feature;
+} AbsentFeature;
+
+static const AbsentFeature absent_features[] = {
     {"tune", "a tuner"},
-    {"cache", "a kernel cache on disk"},
-    {"doctor", "a check of the installation"},
     {"--counters", "the simulator's counters"},
     {"--batch-invariant", "batch-invariant kernels"},
-    {"--backend llvm", "the LLVM back end"},
-    {"--emit llvm", "the LLVM back end"},
-    {"-o *.ll", "the LLVM back end"},
-    {"--emit sass", "a disassembler"},
-    {"-o *.sass", "a disassembler"},
     {"--emit c", "export to C"},
     {"-o *.c", "export to C"},
     {"-o *.html", "HTML reports"},
     {0},
 };
+
+Outcome refuse_absent(const char *word, const char *argument) {
+    char *words = argument ? format_string("%s %s", word, argument) : format_string("%s", word);
+    const AbsentFeature *absent = absent_features;
+    while (absent->words && fnmatch(absent->words, words, 0) != 0) absent++;
+    if (absent->words) print_error("%s: this version of tkc does not have %s", words, absent->feature);
+    free(words);
+    return absent->words ? MISUSED : DONE;
+}
 
 static void print_commands(void) {
     puts("\nCommands:");

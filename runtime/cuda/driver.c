@@ -22,14 +22,17 @@ Status driver_status(const Driver *driver, CUresult result, const char *function
                   error_meaning(driver, result), error_name(driver, result));
 }
 
-Status open_driver(Driver *driver, Diagnostic *diagnostic) {
+Status load_driver(Driver *driver, Diagnostic *diagnostic, int *version) {
     static const char *const names[] = {DRIVER_FUNCTIONS(SYMBOL_NAME)};
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) return UNAVAILABLE(diagnostic, "there is no GPU: the NVIDIA driver cannot be loaded (%s)", dlerror());
-    int version = 0;
-    if (bind_symbols(library, names, COUNT_OF(names), driver) || driver->cuDriverGetVersion(&version) != CUDA_SUCCESS ||
-        version / 1000 < CUDA_MAJOR)
+    if (bind_symbols(library, names, COUNT_OF(names), driver) || driver->cuDriverGetVersion(version) != CUDA_SUCCESS ||
+        *version / 1000 < CUDA_MAJOR)
         return UNAVAILABLE(diagnostic, "the NVIDIA driver is too old: tkc needs one for CUDA %d or later", CUDA_MAJOR);
+    return TKC_OK;
+}
+
+Status start_driver(const Driver *driver, Diagnostic *diagnostic) {
     CUresult result = driver->cuInit(0);
     if (result == CUDA_SUCCESS) return TKC_OK;
     return UNAVAILABLE(diagnostic, "there is no GPU: %s (%s)", error_meaning(driver, result),

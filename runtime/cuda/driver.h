@@ -26,8 +26,9 @@ typedef struct {
     DRIVER_FUNCTIONS(SYMBOL_FIELD)
 } Driver;
 
-/* Loads and starts the driver, which then stays loaded. Every failure is TKC_ERROR_UNAVAILABLE. */
-Status open_driver(Driver *driver, Diagnostic *diagnostic);
+/* The driver stays loaded. Its version is 13000 for CUDA 13.0. Every failure of these two is TKC_ERROR_UNAVAILABLE. */
+Status load_driver(Driver *driver, Diagnostic *diagnostic, int *version);
+Status start_driver(const Driver *driver, Diagnostic *diagnostic);
 
 Status driver_status(const Driver *driver, CUresult result, const char *function, Diagnostic *diagnostic);
 

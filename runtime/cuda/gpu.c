@@ -132,8 +132,8 @@ static Status create_pool(Gpu *gpu, Diagnostic *diagnostic) {
 static Status start_gpu(Gpu *gpu, int ordinal, Diagnostic *diagnostic) {
     CUcontext context;
     CUstreamCaptureMode saved;
-    TRY(open_driver(&gpu->driver, diagnostic));
-    GPU_TRY(gpu, diagnostic, cuDriverGetVersion, &gpu->device.driver_version);
+    TRY(load_driver(&gpu->driver, diagnostic, &gpu->device.driver_version));
+    TRY(start_driver(&gpu->driver, diagnostic));
     TRY(find_gpu(gpu, ordinal, diagnostic));
     GPU_TRY(gpu, diagnostic, cuDevicePrimaryCtxRetain, &context, gpu->handle);
     gpu->context = context;

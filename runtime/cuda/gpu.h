@@ -30,6 +30,13 @@ Status gpu_upload(const Gpu *gpu, void *to, const void *from, size_t bytes, CUst
 /* The status of an allocation, with its size if the GPU ran out. */
 Status allocation_status(const Gpu *gpu, CUresult result, const char *function, size_t bytes, Diagnostic *diagnostic);
 
+/* What a launch passes for one of a kernel's arguments. */
+static inline Scalar argument_value(const Launch *launch, const Kernel *kernel, const Argument *argument,
+                                    char *workspace) {
+    if (argument->memory == NONE) return argument_scalar(argument, launch->scalars);
+    return device_address(buffer_address(launch, kernel->memories.items[argument->memory].buffer, workspace));
+}
+
 /* Some of the device's functions. */
 Status gpu_check_fit(const Device *device, const Plan *plan, Diagnostic *diagnostic);
 Status gpu_load_table(Device *device, const void *table, size_t bytes, Diagnostic *diagnostic, void **memory);

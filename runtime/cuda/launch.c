@@ -4,11 +4,6 @@
 /* The driver reads as many bytes of each value as the kernel declares, and a Scalar keeps those first. */
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host must order bytes as the GPU does");
 
-static Scalar argument_value(const Launch *launch, const Kernel *kernel, const Argument *argument, char *workspace) {
-    if (argument->memory == NONE) return argument_scalar(argument, launch->scalars);
-    return device_address(buffer_address(launch, kernel->memories.items[argument->memory].buffer, workspace));
-}
-
 /* The arrays are small: a kernel whose arguments pass 32 KiB does not compile. */
 static Status launch_kernel(const Gpu *gpu, const Launch *launch, int index, char *workspace, Diagnostic *diagnostic) {
     const Kernel *kernel = &launch->plan->kernels.items[index];

@@ -32,7 +32,8 @@ Outcome job_set_schedule(Job *job, const char *schedule) {
                                   .defines = options->defines.items,
                                   .math = options->math,
                                   .no_fuse = options->no_fuse,
-                                  .is_static = options->is_static};
+                                  .is_static = options->is_static,
+                                  .backend = options->backend};
     tkc_graph_free(job->graph);
     job->graph = NULL;
     REQUIRE(outcome_of(tkc_compile(job->context, job->source, &wanted, &job->graph)));

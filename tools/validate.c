@@ -1,0 +1,107 @@
+#include "tools/validate.h"
+
+#include "tools/syntax.h"
+
+static Outcome check_assignments(const Words *words) {
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        size_t length = assigned_name_length(word);
+        if (!length || !word[length + 1]) return MISUSE("expected NAME=VALUE, not '%s'", word);
+    }
+    return DONE;
+}
+
+static Outcome check_values(const Words *values) {
+    for (size_t i = 0; i < values->count; i++) {
+        size_t length = assigned_name_length(values->items[i]);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strncmp(values->items[earlier], values->items[i], length + 1) == 0)
+                return MISUSE("'%.*s' is given two values", (int)length, values->items[i]);
+    }
+    return DONE;
+}
+
+static Outcome check_operands(const Options *options) {
+    const Words *files = &options->files;
+    if (!files->count) return MISUSE("no source file; usage: %s", command_syntax[options->command].usage);
+    REQUIRE(check_assignments(&options->defines));
+    REQUIRE(check_assignments(&options->values));
+    if (options->command == COMMAND_BENCH) {
+        if (!options->values.count) return DONE;
+        return MISUSE("'tkc bench' uses random data and takes no '%s'; set sizes with -D", options->values.items[0]);
+    }
+    for (const CommandSyntax *command = command_syntax; command->name && files->count > 1; command++)
+        if (equal(files->items[0], command->name)) return MISUSE("'%s' must come before the options", command->name);
+    if (files->count > 1) return MISUSE("'%s' is a second source file; data is given as NAME=VALUE", files->items[1]);
+    if (options->schedules.count > 1) return MISUSE("only 'tkc bench' takes --schedule more than once");
+    return check_values(&options->values);
+}
+
+static Outcome check_target(const Options *options) {
+    if (options->sanitize && options->device && strncmp(options->device, "cuda", 4) == 0)
+        return MISUSE("--sanitize runs on the simulator, and cannot go with --device %s", options->device);
+    return DONE;
+}
+
+static Outcome check_stage(const char *name) {
+    Suggestion suggestion = {.wanted = name};
+    for (const StageSyntax *stage = stage_syntax; stage->name; stage++) {
+        if (equal(name, stage->name)) return DONE;
+        suggestion_consider(&suggestion, stage->name);
+    }
+    REQUIRE(refuse_absent("--emit", name));
+    return MISUSE("unknown stage '%s'%s", name, suggestion.text[0] ? suggestion.text : "; 'tkc --help' lists them");
+}
+
+/* Leaves the stage NULL only where the dump of --dump-after is all that was asked for. */
+static Outcome choose_compile_stage(Options *options) {
+    if (options->stage) return check_stage(options->stage);
+    if (options->output) REQUIRE(refuse_absent("-o", options->output));
+    if (!options->dump_after) options->stage = "ptx";
+    for (const StageSyntax *stage = stage_syntax; stage->name && options->output; stage++)
+        if (has_suffix(options->output, stage->extension)) options->stage = stage->name;
+    return DONE;
+}
+
+static Outcome choose_explain_stage(Options *options) {
+    if (options->output) REQUIRE(refuse_absent("-o", options->output));
+    options->stage = options->json || (options->output && has_suffix(options->output, ".json")) ? "json" : "explain";
+    return DONE;
+}
+
+static Outcome check_result_path(const char *path) {
+    if (!path || !(has_suffix(path, ".npy") || has_suffix(path, ".npz") || equal(path, "-"))) return DONE;
+    return MISUSE("-o takes a folder, which gets NAME.npy for each result, or OUT.safetensors; not '%s'", path);
+}
+
+static Outcome check_output(Options *options) {
+    switch (options->command) {
+    case COMMAND_COMPILE: return choose_compile_stage(options);
+    case COMMAND_EXPLAIN: return choose_explain_stage(options);
+    case COMMAND_RUN: return check_result_path(options->output);
+    case COMMAND_BENCH:
+    case COMMAND_CACHE:
+    case COMMAND_DOCTOR: break;
+    }
+    return DONE;
+}
+
+/* The commands that read no source have their operands among the files. */
+static Outcome check_action(const Options *options) {
+    const Words *words = &options->files;
+    bool is_cache = options->command == COMMAND_CACHE;
+    const char *usage = command_syntax[options->command].usage;
+    const char *extra = options->values.count ? options->values.items[0] : words->count ? words->items[is_cache] : NULL;
+    if (extra) return MISUSE("unexpected '%s'; usage: %s", extra, usage);
+    if (!is_cache) return DONE;
+    if (!words->count) return MISUSE("no action; usage: %s", usage);
+    if (equal(words->items[0], "info") || equal(words->items[0], "clear")) return DONE;
+    return MISUSE("unknown action '%s'; usage: %s", words->items[0], usage);
+}
+
+Outcome options_validate(Options *options) {
+    if (!reads_source(options->command)) return check_action(options);
+    REQUIRE(check_operands(options));
+    REQUIRE(check_target(options));
+    return check_output(options);
+}
