@@ -29,6 +29,7 @@ set_target_properties(tkc_shared PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR} L
 block()
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     add_subdirectory(tools)
+    add_subdirectory(bench)
 endblock()
 add_subdirectory(examples)
 
