@@ -7,6 +7,6 @@
 typedef Status PassFunction(Plan *plan, Diagnostic *diagnostic);
 
 PassFunction simplify_graph, split_reductions, contract_products, relax_precision;
-PassFunction fuse_graph, place_temporaries, tile_groups, lower_groups;
+PassFunction fuse_graph, place_temporaries, tile_groups, lower_groups, emulate_instructions;
 
 #endif

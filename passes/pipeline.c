@@ -60,15 +60,16 @@ typedef struct {
 
 /* clang-format off */
 static const Pass pipeline[] = {
-    {"elaborate", NULL,              &graph_form},    /* The front end has done this one. */
-    {"simplify",  simplify_graph,    &graph_form},    /* Share equal nodes and apply exact rewrites. */
-    {"split",     split_reductions,  &graph_form},    /* Spread a few long reductions over many blocks. */
-    {"fma",       contract_products, &graph_form},    /* Fuse products with the sums that use them. */
-    {"precision", relax_precision,   &graph_form},    /* Use cheaper forms where the results cannot show it. */
-    {"fuse",      fuse_graph,        &group_form},    /* Decide which operations share a kernel. */
-    {"buffers",   place_temporaries, &group_form},    /* Lay out the workspace. */
-    {"tile",      tile_groups,       &schedule_form}, /* Give each point of each domain to a thread. */
-    {"lower",     lower_groups,      &kernel_form},   /* Write out what a thread does. */
+    {"elaborate", NULL,                 &graph_form},    /* The front end has done this one. */
+    {"simplify",  simplify_graph,       &graph_form},    /* Share equal nodes and apply exact rewrites. */
+    {"split",     split_reductions,     &graph_form},    /* Spread a few long reductions over many blocks. */
+    {"fma",       contract_products,    &graph_form},    /* Fuse products with the sums that use them. */
+    {"precision", relax_precision,      &graph_form},    /* Use cheaper forms where the results cannot show it. */
+    {"fuse",      fuse_graph,           &group_form},    /* Decide which operations share a kernel. */
+    {"buffers",   place_temporaries,    &group_form},    /* Lay out the workspace. */
+    {"tile",      tile_groups,          &schedule_form}, /* Give each point of each domain to a thread. */
+    {"lower",     lower_groups,         &kernel_form},   /* Write out what a thread does. */
+    {"emulate",   emulate_instructions, &kernel_form},   /* Replace what an older GPU lacks. */
 };
 /* clang-format on */
 

@@ -48,13 +48,7 @@ typedef union {
 
 enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
 
-/* The last four fields are encodings without a sign. */
-typedef struct {
-    int fraction_bits, bias;
-    Scalar largest, overflow, infinity, nan;
-} Format;
-
-static const Format formats[TYPE_COUNT] = {
+const FloatFormat float_formats[TYPE_COUNT] = {
     [TKC_F8E4M3] = {3, 7, .largest = 0x7e, .overflow = 0x7e, .nan = 0x7f}, /* It has no infinity. */
     [TKC_F8E5M2] = {2, 15, .largest = 0x7b, .overflow = 0x7b, .infinity = 0x7c, .nan = 0x7e},
     [TKC_F16] = {10, 15, .largest = 0x7bff, .overflow = 0x7c00, .infinity = 0x7c00, .nan = 0x7e00},
@@ -65,7 +59,7 @@ static double power_of_two(int exponent) {
     return (Double){.bits = (uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS}.value;
 }
 
-static double decode_magnitude(const Format *format, Scalar bits) {
+static double decode_magnitude(const FloatFormat *format, Scalar bits) {
     if (bits > format->largest) return bits == format->infinity ? INFINITY : NAN;
     /* A subnormal number has the exponent of the least normal one, and no leading 1. */
     int exponent = (int)larger((int64_t)(bits >> format->fraction_bits), 1);
@@ -73,7 +67,7 @@ static double decode_magnitude(const Format *format, Scalar bits) {
     return significand * power_of_two(exponent - format->bias - format->fraction_bits);
 }
 
-static Scalar encode_magnitude(const Format *format, double value) {
+static Scalar encode_magnitude(const FloatFormat *format, double value) {
     if (isnan(value)) return format->nan;
     int exponent = (int)((Double){value}.bits >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS;
     if (exponent > format->bias + 1) return format->overflow;
@@ -111,7 +105,7 @@ Scalar scalar_from_double(Type type, double value) {
     if (type == TKC_F64) return (Double){value}.bits;
     if (type == TKC_BOOL) return value != 0;
     if (is_integer(type)) return (Scalar)saturate(type, value) & all_bits(type);
-    return (signbit(value) ? sign_bit(type) : 0) | encode_magnitude(&formats[type], fabs(value));
+    return (signbit(value) ? sign_bit(type) : 0) | encode_magnitude(&float_formats[type], fabs(value));
 }
 
 Scalar scalar_from_integer(Type type, int64_t value) {
@@ -129,7 +123,7 @@ double scalar_to_double(Type type, Scalar value) {
     if (type == TKC_F32) return (Single){.bits = (uint32_t)value}.value;
     if (type == TKC_F64) return (Double){.bits = value}.value;
     if (!is_float(type)) return (double)extend(type, value);
-    Double wide = {decode_magnitude(&formats[type], value & ~sign_bit(type))};
+    Double wide = {decode_magnitude(&float_formats[type], value & ~sign_bit(type))};
     wide.bits |= value >> (8 * type_size(type) - 1) << 63;
     return wide.value;
 }

@@ -8,6 +8,14 @@
 /* An element's bits as they lie in memory, extended with zeros. Its type is kept beside it. */
 typedef uint64_t Scalar;
 
+/* How a narrow float is encoded. The last four fields are encodings without a sign. */
+typedef struct {
+    int fraction_bits, bias;
+    Scalar largest, overflow, infinity, nan;
+} FloatFormat;
+
+extern const FloatFormat float_formats[TYPE_COUNT];
+
 Scalar scalar_load(Type type, const void *memory);
 void scalar_store(Type type, void *memory, Scalar value);
 

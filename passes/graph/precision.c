@@ -13,8 +13,7 @@ static bool magnifies_errors(const Node *node) {
     return node->kind == NODE_APPLY && (op_has(node->op, JUMPS) || (node->op == OP_CAST && !is_float(node->type)));
 }
 
-static bool *find_precise_nodes(Arena *arena, const Graph *graph) {
-    bool *precise = NEW(arena, bool, graph->nodes.count);
+static void mark_precise_nodes(const Graph *graph, bool *precise) {
     FOR_EACH (const Result, result, graph->results) {
         Type type = graph_node(graph, result->node)->type;
         precise[result->node] = !(is_float(type) && is_narrow(type));
@@ -24,7 +23,6 @@ static bool *find_precise_nodes(Arena *arena, const Graph *graph) {
         if (!precise[id] && !magnifies_errors(node)) continue;
         for (int i = 0; i < node->operand_count; i++) precise[node->operands[i]] = true;
     }
-    return precise;
 }
 
 /* exp(x) => exp2(x * log2(e)). Rounding the product costs under 2^-17 wherever the result is finite. */
@@ -60,9 +58,20 @@ static const struct {
     Op exact, cheaper;
 } substitutes[] = {{OP_EXP2, OP_FAST_EXP2}, {OP_SQRT, OP_FAST_SQRT}, {OP_RSQRT, OP_FAST_RSQRT}};
 
+/* x / 2**k => x * 2**-k is exact, when the type holds that reciprocal. Made any earlier, the product might be
+ * contracted. */
+static bool has_exact_reciprocal(const Graph *graph, NodeId divisor) {
+    double value;
+    int exponent;
+    return is_fixed_number(graph, divisor, &value) && fabs(frexp(value, &exponent)) == 0.5 &&
+           magnitude(exponent) <= 120;
+}
+
 static NodeId replace(Graph *graph, Node node, NodeId old, void *state) {
     const bool *precise = state;
-    if (node.kind != NODE_APPLY || node.type != TKC_F32 || (precise && precise[old])) return graph_add(graph, node);
+    if (node.kind != NODE_APPLY) return graph_add(graph, node);
+    if (node.op == OP_DIVIDE && has_exact_reciprocal(graph, node.operands[1])) return cheaper_division(graph, node);
+    if (node.type != TKC_F32 || precise[old]) return graph_add(graph, node);
     if (node.op == OP_EXP) return cheaper_exp(graph, node);
     if (node.op == OP_DIVIDE) return cheaper_division(graph, node);
     for (int i = 0; i < COUNT_OF(substitutes); i++)
@@ -72,8 +81,10 @@ static NodeId replace(Graph *graph, Node node, NodeId old, void *state) {
 
 Status relax_precision(Plan *plan, Diagnostic *diagnostic) {
     (void)diagnostic;
-    if (plan->options.math == TKC_MATH_PRECISE) return TKC_OK;
-    bool *precise = plan->options.math == TKC_MATH_FAST ? NULL : find_precise_nodes(plan->arena, plan->graph);
+    bool *precise = NEW(plan->arena, bool, plan->graph->nodes.count);
+    if (plan->options.math == TKC_MATH_DEFAULT) mark_precise_nodes(plan->graph, precise);
+    for (NodeId id = 0; plan->options.math == TKC_MATH_PRECISE && id < plan->graph->nodes.count; id++)
+        precise[id] = true;
     plan->graph = rewrite_graph(plan->arena, plan->graph, replace, precise);
     return TKC_OK;
 }

@@ -2,6 +2,7 @@
  * Needs only a valid graph. Leaves no empty tensor except as a constant, so later passes never see an extent of 0.
  * Every rule holds for NaN, the infinities and both zeros, and leaves the graph simpler, so rewriting ends. */
 #include <math.h>
+#include <string.h>
 
 #include "passes/graph/rewrite.h"
 #include "passes/passes.h"
@@ -34,7 +35,7 @@ static NodeId number(Simplifier *simplifier, Node like, double value) {
 static NodeId apply(Simplifier *simplifier, Node like, Op op, const NodeId operands[MAX_ARITY]) {
     like.op = op;
     like.operand_count = op_table[op].arity;
-    for (int i = 0; i < like.operand_count; i++) like.operands[i] = operands[i];
+    memcpy(like.operands, operands, sizeof like.operands);
     if (op_has(op, COMPARES)) like.type = TKC_BOOL;
     return simplify(simplifier, like);
 }
@@ -63,15 +64,6 @@ static NodeId subtract_nothing(Simplifier *simplifier, Node node) { return other
 
 /* x * 1 => x, and x / 1 => x */
 static NodeId scale_by_one(Simplifier *simplifier, Node node) { return other_operand_if(simplifier, node, 1); }
-
-/* x / 2**k => x * 2**-k, when the type holds that reciprocal. */
-static NodeId divide_by_power_of_two(Simplifier *simplifier, Node node) {
-    double divisor;
-    int exponent;
-    if (!is_fixed_number(simplifier->graph, node.operands[1], &divisor)) return NONE;
-    if (fabs(frexp(divisor, &exponent)) != 0.5 || magnitude(exponent) > 120) return NONE;
-    return APPLY(OP_MULTIPLY, node.operands[0], number(simplifier, node, 1 / divisor));
-}
 
 /* -(-x) => x, and ~(~x) => x */
 static NodeId undo_twice(Simplifier *simplifier, Node node) {
@@ -129,7 +121,7 @@ static Rule *const op_rules[OP_COUNT][3] = {
     [OP_ADD] = {add_nothing},
     [OP_SUBTRACT] = {subtract_nothing},
     [OP_MULTIPLY] = {scale_by_one},
-    [OP_DIVIDE] = {scale_by_one, divide_by_power_of_two},
+    [OP_DIVIDE] = {scale_by_one},
     [OP_NEGATE] = {undo_twice},
     [OP_NOT] = {undo_twice},
     [OP_ABS] = {abs_of_negation},

@@ -117,6 +117,10 @@ ValueId emit_cast(Builder *builder, Type type, ValueId operand) {
     return emit_apply(builder, OP_CAST, type, (ValueId[MAX_ARITY]){operand});
 }
 
+ValueId emit_bitcast(Builder *builder, Type type, ValueId operand) {
+    return emit_apply(builder, OP_BITCAST, type, (ValueId[MAX_ARITY]){operand});
+}
+
 ValueId emit_step(Builder *builder, ValueId base, ValueId count, ValueId stride) {
     ValueId distance = emit_binary(builder, OP_MULTIPLY, emit_cast(builder, type_of(builder, base), count), stride);
     return emit_binary(builder, OP_ADD, base, distance);

@@ -39,6 +39,12 @@ ValueId emit_unary(Builder *builder, Op op, ValueId operand);
 ValueId emit_binary(Builder *builder, Op op, ValueId left, ValueId right);
 ValueId emit_where(Builder *builder, ValueId condition, ValueId chosen, ValueId otherwise);
 ValueId emit_cast(Builder *builder, Type type, ValueId operand);
+ValueId emit_bitcast(Builder *builder, Type type, ValueId operand);
+
+/* For formulas, in a function that has a `builder`. */
+#define UNARY(op, operand) emit_unary(builder, OP_##op, operand)
+#define BINARY(op, left, right) emit_binary(builder, OP_##op, left, right)
+#define WHERE(condition, chosen, otherwise) emit_where(builder, condition, chosen, otherwise)
 
 /* base + count * stride, in the type of `base`. */
 ValueId emit_step(Builder *builder, ValueId base, ValueId count, ValueId stride);

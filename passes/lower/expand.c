@@ -3,17 +3,9 @@
  * narrow type and its computed one, and only an f32 on its way to a 32-bit integer may be a NaN. */
 #include "passes/lower/builder.h"
 
-#define UNARY(op, operand) emit_unary(builder, OP_##op, operand)
-#define BINARY(op, left, right) emit_binary(builder, OP_##op, left, right)
-#define WHERE(condition, chosen, otherwise) emit_where(builder, condition, chosen, otherwise)
-
 static ValueId number_like(Builder *builder, ValueId like, double value) {
     Type type = type_of(builder, like);
     return emit_constant(builder, type, scalar_from_double(type, value));
-}
-
-static ValueId bitcast(Builder *builder, Type type, ValueId value) {
-    return emit_apply(builder, OP_BITCAST, type, (ValueId[MAX_ARITY]){value});
 }
 
 /* ---- Division that rounds down ---- */
@@ -115,9 +107,9 @@ static ValueId round_to_odd(Builder *builder, ValueId value) {
     ValueId is_inexact = BINARY(OR, is_above, BINARY(LESS, back, value));
     ValueId is_positive = BINARY(LESS, number_like(builder, value, 0), value);
     ValueId went_outwards = BINARY(AND, is_inexact, BINARY(EQUAL, is_above, is_positive));
-    ValueId bits = bitcast(builder, TKC_U32, nearest);
+    ValueId bits = emit_bitcast(builder, TKC_U32, nearest);
     ValueId truncated = BINARY(SUBTRACT, bits, emit_cast(builder, TKC_U32, went_outwards));
-    return bitcast(builder, TKC_F32, BINARY(OR, truncated, emit_cast(builder, TKC_U32, is_inexact)));
+    return emit_bitcast(builder, TKC_F32, BINARY(OR, truncated, emit_cast(builder, TKC_U32, is_inexact)));
 }
 
 static ValueId float_to_integer(Builder *builder, Type to, ValueId value) {

@@ -7,6 +7,7 @@ enum {
     SHORT_AXIS = 8,
     INSTRUCTION_BUDGET = 8192,
     SLOT_LIMIT = 128,
+    WORD_BYTES = 4,
 };
 
 static void find_streams(Survey *survey) {
@@ -145,14 +146,25 @@ static bool is_aligned_run(const Survey *survey, const Dimension *dimension, con
     return is_aligned(&survey->plan->buffers.items[access->buffer].layout, access->type, lowest, width);
 }
 
+static bool runs_along(const Survey *survey, const Dimension *dimension, const Term *access) {
+    return nearest_axis(access, ~survey->unrolled) == dimension->axes[dimension->axis_count - 1];
+}
+
+/* The bytes of the largest element that lies along the dimension. */
+static int widest_stream(const Survey *survey, const Dimension *dimension) {
+    int widest = survey->narrowest;
+    for (int i = 0; i < survey->streams.count; i++)
+        if (runs_along(survey, dimension, survey->streams.items[i]))
+            widest = (int)larger(widest, type_size(survey->streams.items[i]->type));
+    return widest;
+}
+
 /* Every store must be a vector, because partial writes are dear. Without stores, one load is reason enough. */
 static bool suits_vectors(const Survey *survey, const Dimension *dimension, int width) {
-    int axis = dimension->axes[dimension->axis_count - 1];
     bool found = false;
     for (int i = 0; i < survey->streams.count; i++) {
         const Term *access = survey->streams.items[i];
-        if (nearest_axis(access, ~survey->unrolled) != axis) continue;
-        if (width * type_size(access->type) > VECTOR_BYTES) return false;
+        if (!runs_along(survey, dimension, access)) continue;
         bool stores = access->kind == TERM_STORE;
         bool fits = (found && !stores) || is_aligned_run(survey, dimension, access, width);
         if (stores && !fits) return false;
@@ -161,12 +173,21 @@ static bool suits_vectors(const Survey *survey, const Dimension *dimension, int 
     return found;
 }
 
+/* A reduced row that the widest vectors do not divide takes single words if it can. The widths between are no faster,
+ * and each would be another family of kernels. */
+static bool suits_length(const Survey *survey, const Dimension *dimension, int width, int widest) {
+    if (!survey->reduced) return true; /* Only such a kernel has a separate path for a last, partial vector. */
+    if (dimension->extent % width) return false;
+    bool is_between = width < widest && width * survey->narrowest != WORD_BYTES && width < dimension->extent;
+    return !(is_between && has_bit(survey->reduced, dimension->axes[0]));
+}
+
 int survey_vector_width(const Survey *survey, const Dimension *dimension) {
     int64_t room = survey->most_slots / domain_size(&survey->group->domain, survey->unrolled);
     if (survey->across != NONE || survey->unrolled) room = smaller(room, dimension->extent);
-    int width = (int)power_of_two_at_most(smaller(VECTOR_BYTES / survey->narrowest, room));
-    /* Only a kernel without reductions has a separate path for a last, partial vector. */
-    while (width > 1 && ((survey->reduced && dimension->extent % width) || !suits_vectors(survey, dimension, width)))
+    int widest = (int)power_of_two_at_most(smaller(VECTOR_BYTES / widest_stream(survey, dimension), room));
+    int width = widest;
+    while (width > 1 && !(suits_length(survey, dimension, width, widest) && suits_vectors(survey, dimension, width)))
         width /= 2;
     return width;
 }
