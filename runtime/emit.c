@@ -109,7 +109,7 @@ static const struct {
     {"ir", show_pass, "precision"},
     {"fused", show_pass, "fuse"},
     {"schedule", show_pass, "tile"},
-    {"kernel", show_pass, "lower"},
+    {"kernel", show_pass, "emulate"},
     {"cuda", show_cuda, NULL},
     {"llvm", NULL, NULL},
     {"ptx", show_ptx, NULL},

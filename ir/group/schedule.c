@@ -21,7 +21,10 @@ Mask schedule_dimensions_at(const Schedule *schedule, Level level) {
 }
 
 /* It stops growing past any valid value, so that a user's wild factors cannot overflow. */
-static int64_t capped_product(int64_t a, int64_t b) { return a > 4 * MAX_ELEMENTS / b ? 4 * MAX_ELEMENTS : a * b; }
+static int64_t capped_product(int64_t a, int64_t b) {
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? 4 * MAX_ELEMENTS : smaller(product, 4 * MAX_ELEMENTS);
+}
 
 int64_t schedule_factor(const Schedule *schedule, Mask dimensions, Level level) {
     int64_t product = 1;

@@ -8,9 +8,21 @@
 /* Offsets this close to a term's first one are the lanes of its vectors, or those of an interleaved pair. */
 enum { NEARBY = 2 * VECTOR_BYTES };
 
-Point point_at(const Lowering *lowering, Index index, int slot) {
-    Point point = {.index = index_substitute(lowering->pool, index, lowering->slots[slot].axes)};
-    point.anchor = (slot ? index_substitute(lowering->pool, index, lowering->slots[0].axes) : point.index).offset;
+/* Slots that differ only in their vectors have one index. */
+static Index index_at(const Lowering *lowering, TermId id, int slot) {
+    TermState *state = &lowering->terms[id];
+    if (!state->indices) state->indices = NEW(lowering->plan->arena, Index, lowering->slot_count);
+    int twin = 0;
+    FOR_EACH_BIT (number, first_bits(lowering->schedule->count)) twin += lowering->slots[slot].steps[number].lane_part;
+    Index *index = &state->indices[twin];
+    if (!index->sum)
+        *index = index_substitute(lowering->pool, group_term(lowering->group, id)->index, lowering->slots[twin].axes);
+    return *index;
+}
+
+Point point_at(const Lowering *lowering, TermId id, int slot) {
+    Point point = {.anchor = index_at(lowering, id, 0).offset};
+    point.index = index_at(lowering, id, slot);
     FOR_EACH_BIT (number, point.index.sum->variables >> VARIABLE_VECTOR) {
         const Step *step = &lowering->slots[slot].steps[number];
         point.slot += step->part - step->lane_part;
@@ -80,6 +92,7 @@ static Address emit_atom(Lowering *lowering, const Atom *atom, int slot) {
 /* ---- Sums ---- */
 
 static ValueId emit_whole(Builder *builder, Address address) {
+    if (!address.step) return address.base;
     return emit_binary(builder, OP_ADD, address.base,
                        emit_integer(builder, type_of(builder, address.base), address.step));
 }

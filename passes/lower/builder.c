@@ -1,7 +1,10 @@
 #include "passes/lower/builder.h"
 
 Builder start_kernel(Arena *arena, Kernel *kernel, bool is_static) {
-    return (Builder){arena, kernel, is_static, .numbers.arena = arena, .sizes.arena = arena, .divisions.arena = arena};
+    Builder builder = {
+        arena, kernel, is_static, .numbers.arena = arena, .sizes.arena = arena, .divisions.arena = arena};
+    emit_constant(&builder, TKC_BOOL, true);
+    return builder;
 }
 
 static ValueId append(Builder *builder, Instruction instruction) {
@@ -39,7 +42,7 @@ ValueId emit(Builder *builder, Instruction instruction) {
     for (int i = 0; i < instruction.operand_count; i++) key.operands[i] = instruction.operands[i];
     size_t unused = (size_t)(VECTOR_BYTES - instruction.operand_count) * sizeof *key.operands;
     int *id = map_slot(&builder->numbers, &key, sizeof key - unused);
-    if (*id == NONE || !builder->visible.items[*id]) *id = append(builder, instruction);
+    if (!is_visible(builder, *id)) *id = append(builder, instruction);
     return *id;
 }
 

@@ -16,12 +16,18 @@ typedef struct {
     Origin origin; /* What each new instruction gets. */
 } Builder;
 
+/* The constant True, which every kernel starts with. */
+enum { ALWAYS = 0 };
+
 Builder start_kernel(Arena *arena, Kernel *kernel, bool is_static);
 
 static inline const Instruction *value_of(const Builder *builder, ValueId id) {
     return kernel_value(builder->kernel, id);
 }
 static inline Type type_of(const Builder *builder, ValueId id) { return value_of(builder, id)->type; }
+
+/* Whether the next instruction may use the value, which may be NONE. */
+static inline bool is_visible(const Builder *builder, ValueId id) { return id != NONE && builder->visible.items[id]; }
 
 /* The operands are copied, and `lanes` left zero means one. */
 ValueId emit(Builder *builder, Instruction instruction);

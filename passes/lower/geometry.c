@@ -95,7 +95,7 @@ static void place_dimension(Lowering *lowering, int number, int stride) {
         int step = i / stride % steps;
         int lane = fixed ? step : step % width;
         slot->steps[number] =
-            (Step){step * stride, lane * stride, lane, (step - lane) / width * threads_along(dimension)};
+            (Step){step * stride, lane * stride, lane, NONE, (step - lane) / width * threads_along(dimension)};
         const Slot *twin = &lowering->slots[slot->steps[number].lane_part];
         if (twin == slot)
             dimension_coordinates(pool, &lowering->group->domain, dimension, index_shift(start, lane), slot->axes);
@@ -161,7 +161,7 @@ ValueId emit_first_vector(Lowering *lowering, int number) {
 ValueId emit_vector(Lowering *lowering, int number) {
     Builder *builder = lowering->builder;
     ValueId *known = &lowering->vectors[number];
-    if (*known != NONE && builder->visible.items[*known]) return *known;
+    if (is_visible(builder, *known)) return *known;
     const Dimension *dimension = dimension_at(lowering, number);
     ValueId first = emit_first_vector(lowering, number);
     if (dimension->factors[LEVEL_LOOP] == 1) return *known = first;
@@ -178,13 +178,12 @@ static int64_t sure_extent(const Lowering *lowering, int number) {
     return has_bit(lowering->gridded, number) ? 0 : power_of_two_at_most(dimension->extent - 1);
 }
 
-/* The lanes of a whole vector share one test. */
-static ValueId emit_is_inside_one(Lowering *lowering, const Step *step, int number) {
+static ValueId emit_mask(Lowering *lowering, const Step *step, int number) {
     Builder *builder = lowering->builder;
     const Dimension *dimension = dimension_at(lowering, number);
     int64_t width = dimension->factors[LEVEL_VECTOR];
     int64_t coverage = dimension_coverage(dimension);
-    int64_t ahead = step->vectors * width + (is_ragged(dimension) ? step->lane : step->lane / width * width);
+    int64_t ahead = step->vectors * width + step->lane;
     int64_t last_start = coverage - width * (level_stride(dimension, LEVEL_LOOP) - threads_along(dimension) + 1);
     bool is_sure = last_start + ahead < sure_extent(lowering, number);
     if (is_sure || is_fixed(lowering, number)) return emit_constant(builder, TKC_BOOL, is_sure);
@@ -196,11 +195,18 @@ static ValueId emit_is_inside_one(Lowering *lowering, const Step *step, int numb
                        emit_integer_size(builder, (Role){"extent", bit(number)}, type, dimension->extent));
 }
 
+/* The lanes of a whole vector share one test. */
+static ValueId find_mask(Lowering *lowering, int slot, int number) {
+    const Step *own = &lowering->slots[slot].steps[number];
+    bool shares = !is_ragged(dimension_at(lowering, number)) && !is_fixed(lowering, number);
+    Step *step = &lowering->slots[own->part - (shares ? own->lane_part : 0)].steps[number];
+    if (!is_visible(lowering->builder, step->is_inside)) step->is_inside = emit_mask(lowering, step, number);
+    return step->is_inside;
+}
+
 ValueId emit_is_inside(Lowering *lowering, int slot, Mask dimensions) {
-    Builder *builder = lowering->builder;
-    ValueId is_inside = emit_constant(builder, TKC_BOOL, true);
+    ValueId is_inside = ALWAYS;
     FOR_EACH_BIT (number, dimensions & lowering->masked)
-        is_inside = emit_binary(builder, OP_AND, is_inside,
-                                emit_is_inside_one(lowering, &lowering->slots[slot].steps[number], number));
+        is_inside = emit_binary(lowering->builder, OP_AND, is_inside, find_mask(lowering, slot, number));
     return is_inside;
 }

@@ -17,7 +17,8 @@ enum { VARIABLE_THREAD, VARIABLE_VECTOR };
 typedef struct {
     int part, lane_part; /* What it adds to the slot's number, and how much of that is for the lane. */
     int lane;
-    int64_t vectors; /* How far its vector is ahead of the thread's first. */
+    ValueId is_inside; /* As last emitted, or NONE. */
+    int64_t vectors;   /* How far its vector is ahead of the thread's first. */
 } Step;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
     Mask varies;      /* Dimensions. */
     ValueId *values;  /* By slot. */
+    Index *indices;   /* By slot: its index over the kernel's variables, once point_at has worked that out. */
     bool is_finished; /* For a reduction: its values are at hand. */
     int memory;       /* For a load or a store, its array. For a reduction, its first shared array or NONE. */
     int argument;
@@ -91,8 +93,8 @@ typedef struct {
     bool is_shared; /* It is in shared memory, whose layout no size decides. */
 } Point;
 
-/* Where an index over the group's axes is in a slot. */
-Point point_at(const Lowering *lowering, Index index, int slot);
+/* Where a term's index is in a slot. */
+Point point_at(const Lowering *lowering, TermId id, int slot);
 
 /* A value, and a constant that an access can add to it for nothing. */
 typedef struct {

@@ -38,10 +38,8 @@ static void compute(Lowering *lowering, TermId id, int slot) {
     case TERM_ARGUMENT:
         *value = emit(builder, (Instruction){DO_ARGUMENT, term->type, .immediate = lowering->terms[id].argument});
         break;
-    case TERM_POSITION:
-        *value = emit_cast(builder, TKC_I64, emit_index(lowering, point_at(lowering, term->index, slot)));
-        break;
-    case TERM_TEST: *value = emit_is_negative(lowering, point_at(lowering, term->index, slot)); break;
+    case TERM_POSITION: *value = emit_cast(builder, TKC_I64, emit_index(lowering, point_at(lowering, id, slot))); break;
+    case TERM_TEST: *value = emit_is_negative(lowering, point_at(lowering, id, slot)); break;
     case TERM_APPLY: *value = emit_expanded(builder, term->op, term->type, operands); break;
     case TERM_LOAD:
     case TERM_REDUCE:
@@ -72,7 +70,7 @@ static ValueId emit_is_owner(Lowering *lowering, TermId access, int slot, int nu
     for (const int *axis = dimension->axes; axis < dimension->axes + dimension->axis_count; axis++)
         if (!has_bit(term->axes, *axis))
             distance = index_add(lowering->pool, distance, 1, lowering->slots[slot].axes[*axis]);
-    return emit_is_zero(lowering, (Point){distance, .slot = slot});
+    return index_high(distance) ? emit_is_zero(lowering, (Point){distance, .slot = slot}) : ALWAYS;
 }
 
 static Element element_at(Lowering *lowering, TermId id, int slot) {
@@ -87,7 +85,7 @@ static Element element_at(Lowering *lowering, TermId id, int slot) {
     if (!stores && term->operand_count)
         guard = emit_binary(builder, OP_AND, guard, compute_guard(lowering, term->operands[0], slot));
     ValueId *value = term_value(lowering, stores ? term->operands[0] : id, slot);
-    return (Element){lowering->terms[id].memory, point_at(lowering, term->index, slot), guard, value, term->origin};
+    return (Element){lowering->terms[id].memory, point_at(lowering, id, slot), guard, value, term->origin};
 }
 
 static void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {

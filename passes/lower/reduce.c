@@ -108,7 +108,7 @@ static State accumulate(Lowering *lowering, const Reduction *reduction, State st
         return (State){{emit_apply(builder, OP_FMA, term->type, operands)}};
     }
     if (reducer_table[term->reducer].finds_position) {
-        ValueId position = emit_index(lowering, point_at(lowering, term->index, slot));
+        ValueId position = emit_index(lowering, point_at(lowering, reduction->id, slot));
         element.parts[POSITION] = emit_cast(builder, type_of(builder, state.parts[POSITION]), position);
     }
     return merge(builder, reduction, state, element);
@@ -231,8 +231,7 @@ static void collect(Lowering *lowering, Reduction *reduction) {
         for (int i = 0; i < share; i++) {
             Point point =
                 exchange_point(lowering, exchange, fold, index_add(lowering->pool, index_constant(i), share, reader));
-            list_state(lowering, reduction, &elements,
-                       (Element){.point = point, .guard = emit_constant(builder, TKC_BOOL, true)}, &partials[i]);
+            list_state(lowering, reduction, &elements, (Element){.point = point, .guard = ALWAYS}, &partials[i]);
         }
         emit_accesses(lowering, DO_LOAD, &elements);
         for (int step = 1; step < share; step *= 2)
