@@ -5,8 +5,11 @@
  * elements. */
 #include "passes/lower/lowering.h"
 
-/* Offsets this close to a term's first one are the lanes of its vectors, or those of an interleaved pair. */
-enum { NEARBY = 2 * VECTOR_BYTES };
+/* Offsets this close together are taken for the lanes of one vector, or of two that are interleaved. */
+static bool is_nearby(const Lowering *lowering, int64_t distance) {
+    int64_t reach = 2 * larger(lowering->schedule->dimensions[lowering->schedule->fastest].factors[LEVEL_VECTOR], 4);
+    return -reach < distance && distance < reach;
+}
 
 /* Slots that differ only in their vectors have one index. */
 static Index index_at(const Lowering *lowering, TermId id, int slot) {
@@ -61,7 +64,7 @@ static Division divide(Lowering *lowering, const Atom *atom, int slot) {
     Builder *builder = lowering->builder;
     Index dividend = atom->dividend;
     bool is_short = index_high(dividend) <= INT32_MAX;
-    bool is_near = dividend.offset > 0 && dividend.offset < smaller(atom->divisor, NEARBY) && dividend.sum->low >= 0;
+    bool is_near = dividend.sum->low == 0 && dividend.offset < atom->divisor && is_nearby(lowering, dividend.offset);
     int64_t step = is_short && is_near ? dividend.offset : 0;
     dividend.offset -= step;
     ValueId value = emit_index(lowering, (Point){dividend, slot, .anchor = dividend.offset});
@@ -117,8 +120,7 @@ static Address emit_sum(Lowering *lowering, const Sum *sum, int slot, Type type)
 /* The part of the point's offset that changes with the shapes. */
 static int64_t planned_offset(const Lowering *lowering, Point point) {
     if (!has_sizes(lowering, point.index.sum) || point.is_shared) return 0;
-    int64_t distance = wrapping_step(point.index.offset, -1, point.anchor);
-    return -NEARBY < distance && distance < NEARBY ? point.anchor : point.index.offset;
+    return is_nearby(lowering, wrapping_step(point.index.offset, -1, point.anchor)) ? point.anchor : point.index.offset;
 }
 
 static Address emit_in_type(Lowering *lowering, Point point, int64_t planned, Type type) {

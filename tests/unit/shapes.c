@@ -43,8 +43,11 @@ static const struct {
      "    a, b = split(x, 2, axis=-1)\n"
      "    return concat([a * c - b, b * c + a], axis=-1)\n"
      "}",
-     3, {8, VARIED, 128}, 4096, 6},
-    {"graph f(x: f32[M, N]) -> (y) { return x.T + 1 }", 2, {VARIED, 1024}, 4096, 24},
+     3,
+     {8, VARIED, 128},
+     4096,
+     6},
+    {"graph f(x: f32[M, N]) -> (y) { return x.T + 1 }", 2, {VARIED, 1000}, 4096, 24},
 };
 
 /* Long sizes are sampled: some of every alignment in each 3% of the range. TKC_EVERY_SIZE tries them all. */
@@ -71,15 +74,16 @@ END_TEST
 /* The strides, divisors, offsets, limits and numbers here are all sizes. */
 START_TEST(a_kernel_is_right_for_the_next_shape) {
     enum { ROWS = 5, MOST_COLUMNS = 90 };
-    tkc_graph *graph = api_compile("graph f(x: f32[M, N]) -> (y) {\n"
-                                   "    return concat([x[:, N // 3:], x[:, :N // 3]], axis=1) * N + x[1] + arange(N) // M\n"
-                                   "}");
+    tkc_graph *graph =
+        api_compile("graph f(x: f32[M, N]) -> (y) {\n"
+                    "    return concat([x[:, N // 2:], x[:, :N // 2]], axis=1) * N + x[1] + arange(N) // M\n"
+                    "}");
     float *x = api_counting(ROWS * MOST_COLUMNS), *y = api_counting(ROWS * MOST_COLUMNS);
     for (int columns = 41; columns < MOST_COLUMNS; columns += 2) {
         float expected[ROWS * MOST_COLUMNS];
         for (int row = 0; row < ROWS; row++)
             for (int i = 0; i < columns; i++) {
-                int value = (row * columns + (i + columns / 3) % columns) * columns + columns + i + i / ROWS;
+                int value = (row * columns + (i + columns / 2) % columns) * columns + columns + i + i / ROWS;
                 expected[row * columns + i] = (float)value;
             }
         SUCCEEDS(tkc_run(graph, LIST(TENSOR(x, ROWS, columns)), LIST(TENSOR(y, ROWS, columns)), NULL));
