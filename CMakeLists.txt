@@ -3,6 +3,7 @@ project(tkc VERSION 0.1.0 LANGUAGES C)
 
 option(TKC_WERROR "Make warnings errors" OFF)
 option(TKC_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+set(TKC_LLVM AUTO CACHE STRING "Build the LLVM back end: ON, OFF, or AUTO for where LLVM is installed")
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
@@ -25,6 +26,12 @@ endforeach()
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_link_options(tkc_shared PRIVATE LINKER:--version-script=${exports},--exclude-libs=ALL,--no-undefined)
 set_target_properties(tkc_shared PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+
+if(TKC_LLVM_ARCHIVES)
+    add_subdirectory(plugin)
+    add_dependencies(tkc_static tkc_llvm)
+    add_dependencies(tkc_shared tkc_llvm)
+endif()
 
 block()
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -29,3 +29,4 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h)
 require(XXHASH_INCLUDE_DIR "xxHash's header")
 
 include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Llvm.cmake)

@@ -1,95 +1,150 @@
 /* Kernel IR as CUDA C: one statement for each instruction, except that constants and lanes stand where they are used.
- * Every name has a prefix and a number of ours, so that no name of the user's can mean anything to the compiler. */
+ */
 #include "codegen/cuda.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <math.h>
 
-#include "codegen/cuda_spelling.h"
+#include "codegen/writer.h"
 
-typedef struct {
-    Arena *arena;
-    Text *text;
-    const Kernel *kernel;
-    const char **values, **memories; /* The expression for each. */
-    int depth;
-} Writer;
+#define HELPER "static __device__ __forceinline__ "
 
-static const char *fill(const Writer *writer, const char *pattern, const char *const *operands) {
+static const char *c_type(Type type) { return type_spellings[type].cuda; }
+
+static const char *value_type(const Instruction *value) {
+    static const char *const words[] = {[2] = "unsigned short", [4] = "unsigned", [8] = "uint2", [16] = "uint4"};
+    return value->lanes == 1 ? c_type(value->type) : words[bytes_of(value)];
+}
+
+/* A negative number gets brackets, so that it can follow any operator. */
+static const char *spell_constant(const Writer *writer, Type type, Scalar value) {
+    static const char *const suffixes[TYPE_COUNT] = {[TKC_U32] = "u", [TKC_I64] = "ll", [TKC_F32] = "f"};
+    double number = scalar_to_double(type, value);
+    bool is_lowest = type_table[type].is_signed && is_integer(type) && value == (Scalar)1 << (8 * type_size(type) - 1);
+    if (type == TKC_BOOL) return value ? "true" : "false";
+    if (is_narrow(type) || is_lowest) return FORMAT(writer, "(%s)0x%" PRIx64, c_type(type), value);
+    if (is_float(type) && number != 0 && !(type == TKC_F32 ? isnormal((float)number) : isnormal(number)))
+        return FORMAT(writer, "%s(0x%" PRIx64 ")", type == TKC_F32 ? "__uint_as_float" : "__longlong_as_double", value);
     Text text = {.arena = writer->arena};
-    cuda_fill(&text, pattern, operands);
+    text_print(&text, "%s", signbit(number) ? "(" : "");
+    scalar_print(&text, type, value);
+    text_print(&text, "%s%s", suffixes[type] ? suffixes[type] : "", signbit(number) ? ")" : "");
     return text_string(&text);
 }
 
-static const char *make_name(const Writer *writer, const char *prefix, int number, const char *name) {
-    return arena_format(writer->arena, "%s%d%s%.40s", prefix, number, name ? "_" : "", name ? name : "");
-}
-
-static const char *operand(const Writer *writer, const Instruction *it, int position) {
-    return writer->values[it->operands[position]];
-}
-
-static const Instruction *operand_value(const Writer *writer, const Instruction *it, int position) {
-    return kernel_value(writer->kernel, it->operands[position]);
-}
-
-static int bytes_of(const Instruction *value) { return value->lanes * type_size(value->type); }
-
 /* ---- Vectors, which are made of 32-bit words ---- */
+
+/* As an unsigned integer of at least 32 bits. */
+static const char *to_bits(const Writer *writer, const Instruction *value, const char *expression) {
+    if (value->type == TKC_F32) return FORMAT(writer, "__float_as_uint(%s)", expression);
+    if (value->type == TKC_F64) return FORMAT(writer, "(unsigned long long)__double_as_longlong(%s)", expression);
+    if (value->type == TKC_I64) return FORMAT(writer, "(unsigned long long)%s", expression);
+    if (value->type == TKC_I8) return FORMAT(writer, "(unsigned)(unsigned char)%s", expression);
+    if (value->type == TKC_I16) return FORMAT(writer, "(unsigned)(unsigned short)%s", expression);
+    return FORMAT(writer, "(unsigned)%s", expression);
+}
+
+static const char *from_bits(const Writer *writer, Type type, const char *bits) {
+    if (type == TKC_F32) return FORMAT(writer, "__uint_as_float(%s)", bits);
+    if (type == TKC_F64) return FORMAT(writer, "__longlong_as_double(%s)", bits);
+    return FORMAT(writer, "(%s)%s(%s)", c_type(type), type == TKC_BOOL ? "(unsigned char)" : "", bits);
+}
 
 static const char *word_of(const Writer *writer, ValueId id, int word) {
     if (bytes_of(kernel_value(writer->kernel, id)) <= 4) return writer->values[id];
-    return arena_format(writer->arena, "%s.%c", writer->values[id], "xyzw"[word]);
+    return FORMAT(writer, "%s.%c", writer->values[id], "xyzw"[word]);
 }
 
-static const char *spell_words(const Writer *writer, const Instruction *it, const char *const *words) {
-    if (bytes_of(it) <= 4) return words[0];
-    return fill(writer, bytes_of(it) == 8 ? "make_uint2($0, $1)" : "make_uint4($0, $1, $2, $3)", words);
+static const char *spell_words(const Writer *writer, const Instruction *it, const Holes *words) {
+    if (bytes_of(it) <= 4) return words->operands[0];
+    return fill_in(writer, bytes_of(it) == 8 ? "make_uint2($0, $1)" : "make_uint4($0, $1, $2, $3)", words);
 }
 
 static const char *spell_extract(const Writer *writer, const Instruction *it) {
     int byte = (int)it->immediate * type_size(it->type);
     const char *bits = word_of(writer, it->operands[0], byte / 4);
     if (type_size(it->type) == 8)
-        bits = arena_format(writer->arena, "%s | (unsigned long long)%s << 32", bits,
-                            word_of(writer, it->operands[0], byte / 4 + 1));
-    if (byte % 4) bits = arena_format(writer->arena, "%s >> %d", bits, 8 * (byte % 4));
-    return fill(writer, cuda_from_bits(it->type), &bits);
+        bits =
+            FORMAT(writer, "%s | (unsigned long long)%s << 32", bits, word_of(writer, it->operands[0], byte / 4 + 1));
+    if (byte % 4) bits = FORMAT(writer, "%s >> %d", bits, 8 * (byte % 4));
+    return from_bits(writer, it->type, bits);
 }
 
 static const char *spell_vector(const Writer *writer, const Instruction *it) {
-    const char *words[4] = {"", "", "", ""};
+    Holes words = {0};
     const Instruction *first = operand_value(writer, it, 0);
     for (int i = 0; i < it->operand_count; i++) {
         const char *part = operand(writer, it, i);
-        const char *bits = fill(writer, first->lanes == 1 ? cuda_to_bits(it->type) : "(unsigned)$0", &part);
+        const char *bits = first->lanes == 1 ? to_bits(writer, first, part) : FORMAT(writer, "(unsigned)%s", part);
         int byte = i * bytes_of(first);
-        const char **word = &words[byte / 4];
-        *word = byte % 4 ? arena_format(writer->arena, "%s | %s << %d", *word, bits, 8 * (byte % 4)) : bits;
+        const char **word = &words.operands[byte / 4];
+        *word = byte % 4 ? FORMAT(writer, "%s | %s << %d", *word, bits, 8 * (byte % 4)) : bits;
         if (bytes_of(first) < 8) continue;
-        word[0] = arena_format(writer->arena, "(unsigned)%s", bits);
-        word[1] = arena_format(writer->arena, "(unsigned)(%s >> 32)", bits);
+        word[0] = FORMAT(writer, "(unsigned)%s", bits);
+        word[1] = FORMAT(writer, "(unsigned)(%s >> 32)", bits);
     }
-    return spell_words(writer, it, words);
+    return spell_words(writer, it, &words);
 }
 
-static const char *spell_pin(const Writer *writer, const Instruction *it) {
-    const char *words[4] = {"", "", "", ""};
+static const char *spell_pin(Writer *writer, const Instruction *it) {
+    Holes words = {0};
+    require_line(writer, HELPER "unsigned pin(unsigned a) { asm volatile(\"\" : \"+r\"(a)); return a; }");
     for (int word = 0; 4 * word < bytes_of(it); word++)
-        words[word] = arena_format(writer->arena, "pin_word(%s)", word_of(writer, it->operands[0], word));
-    return spell_words(writer, it, words);
+        words.operands[word] = FORMAT(writer, "pin(%s)", word_of(writer, it->operands[0], word));
+    return spell_words(writer, it, &words);
 }
 
-/* ---- Expressions ---- */
+/* ---- Operations ---- */
+
+/* Defines a function that is these instructions, and gives its name. */
+static const char *require_ptx(Writer *writer, const Instruction *it, const char *ptx) {
+    const char *from = type_name(working_type(writer, it));
+    const char *name = it->kind == DO_PACK ? FORMAT(writer, "pack_%s", type_name(it->type))
+                       : it->op == OP_CAST ? FORMAT(writer, "%s_to_%s", from, type_name(it->type))
+                                           : FORMAT(writer, "%s_%s", op_table[it->op].name, from);
+    const TypeSpelling *in = &type_spellings[working_type(writer, it)];
+    const TypeSpelling *out = &type_spellings[given_type(it)];
+    const char *parameters = it->operand_count == 1 ? "$T a" : "$T a, $T b";
+    const char *inputs = it->operand_count == 1 ? "\"$3\"(a)" : "\"$3\"(a), \"$3\"(b)";
+    Holes holes = {{name, ptx, (char[]){out->constraint, 0}, (char[]){in->constraint, 0}},
+                   .type = in->cuda_register,
+                   .result = out->cuda_register};
+    const char *pattern =
+        FORMAT(writer, "$R $0(%s) { $R r; asm(\"$1\" : \"=$2\"(r) : %s); return r; }", parameters, inputs);
+    require_line(writer, FORMAT(writer, HELPER "%s", fill_in(writer, pattern, &holes)));
+    return name;
+}
+
+static const char *spell_operation(Writer *writer, const Instruction *it) {
+    const Spelling *spelling = find_spelling(writer->kernel, it);
+    Type type = working_type(writer, it);
+    Holes holes = {.type = c_type(type),
+                   .result = c_type(it->type),
+                   .unsigned_type = type == TKC_I64 ? "unsigned long long" : "unsigned"};
+    for (int i = 0; i < it->operand_count; i++) holes.operands[i] = operand(writer, it, i);
+    if (spelling->cuda) return fill_in(writer, spelling->cuda, &holes);
+    const char *function = spelling->ptx ? require_ptx(writer, it, spelling->ptx)
+                                         : FORMAT(writer, "%s%s", spelling->math, type == TKC_F32 ? "f" : "");
+    return FORMAT(writer, "%s(%s)", function, fill_in(writer, it->operand_count == 1 ? "$0" : "$0, $1", &holes));
+}
+
+/* ---- Statements ---- */
+
+#define WRITE(writer, depth, ...) text_print(&(writer)->body, "%*s%s\n", 4 * (depth), "", FORMAT(writer, __VA_ARGS__))
+
+static const char *define(Writer *writer, int depth, const Instruction *it, const char *expression) {
+    const char *name = value_name(writer, it);
+    WRITE(writer, depth, "%s %s = %s;", value_type(it), name, expression);
+    return name;
+}
 
 static const char *spell_place(const Writer *writer, const Instruction *access) {
-    const char *memory = writer->memories[access->memory];
+    const char *memory = memory_name(writer, access->memory);
     const char *index = operand(writer, access, ACCESS_INDEX);
-    if (access->lanes == 1 && access->immediate == 0) return arena_format(writer->arena, "%s[%s]", memory, index);
+    if (access->lanes == 1 && access->immediate == 0) return FORMAT(writer, "%s[%s]", memory, index);
     Text text = {.arena = writer->arena};
     text_print(&text, "*");
-    if (access->lanes > 1)
-        text_print(&text, "(%s%s *)", access->kind == DO_LOAD ? "const " : "", cuda_type(access->type, access->lanes));
+    if (access->lanes > 1) text_print(&text, "(%s%s *)", access->kind == DO_LOAD ? "const " : "", value_type(access));
     text_print(&text, "(%s + %s", memory, index);
     if (access->immediate)
         text_print(&text, " %c %" PRId64, access->immediate < 0 ? '-' : '+', magnitude(access->immediate));
@@ -97,178 +152,103 @@ static const char *spell_place(const Writer *writer, const Instruction *access) 
     return text_string(&text);
 }
 
-static const char *spell_constant(const Writer *writer, const Instruction *it) {
-    Text text = {.arena = writer->arena};
-    cuda_constant(&text, it->type, it->constant);
-    return text_string(&text);
-}
-
-static const char *spell_application(const Writer *writer, const Instruction *it) {
-    const char *operands[MAX_ARITY] = {"", "", ""};
-    for (int i = 0; i < it->operand_count; i++) operands[i] = operand(writer, it, i);
-    const char *pattern =
-        cuda_operation(writer->arena, it->op, it->type, operand_value(writer, it, op_typed_operand(it->op))->type);
-    return pattern ? fill(writer, pattern, operands) : op_table[it->op].name;
-}
-
-/* ---- Statements ---- */
-
-static void write_line(Writer *writer, const char *line) {
-    text_print(writer->text, "%*s%s\n", 4 * writer->depth, "", line);
-}
-
-#define WRITE(writer, ...) write_line(writer, arena_format((writer)->arena, __VA_ARGS__))
-
-static const char *value_name(const Writer *writer, const Instruction *it) {
-    return make_name(writer, "v", (int)(it - writer->kernel->instructions.items), it->origin.name);
-}
-
-static const char *define(Writer *writer, const Instruction *it, const char *expression) {
-    const char *name = value_name(writer, it);
-    WRITE(writer, "%s %s = %s;", cuda_type(it->type, it->lanes), name, expression);
-    return name;
-}
-
-static bool continues_run(const Writer *writer, const Instruction *access, int step) {
-    const Instruction *other = access + step;
-    const Instruction *first = writer->kernel->instructions.items;
-    return other >= first && other < first + writer->kernel->instructions.count && other->kind == access->kind &&
-           other->operands[ACCESS_GUARD] == access->operands[ACCESS_GUARD];
-}
-
-static void write_transfer(Writer *writer, const Instruction *access) {
+static void write_transfer(Writer *writer, int depth, const Instruction *access) {
     if (access->kind == DO_LOAD)
-        WRITE(writer, "%s = %s;", value_name(writer, access), spell_place(writer, access));
+        WRITE(writer, depth, "%s = %s;", value_name(writer, access), spell_place(writer, access));
     else
-        WRITE(writer, "%s = %s;", spell_place(writer, access), operand(writer, access, ACCESS_VALUE));
+        WRITE(writer, depth, "%s = %s;", spell_place(writer, access), operand(writer, access, ACCESS_VALUE));
 }
 
-/* A run of accesses under one guard is one `if`, written at the run's end. NVRTC's time grows steeply with branches. */
-static const char *write_access(Writer *writer, const Instruction *access) {
+static const char *write_access(Writer *writer, int depth, const Instruction *access) {
     bool loads = access->kind == DO_LOAD;
     if (is_unguarded(writer->kernel, access)) {
-        if (loads) return define(writer, access, spell_place(writer, access));
-        write_transfer(writer, access);
+        if (loads) return define(writer, depth, access, spell_place(writer, access));
+        write_transfer(writer, depth, access);
         return NULL;
     }
-    const char *name = loads ? define(writer, access, "{}") : NULL;
-    if (continues_run(writer, access, 1)) return name;
-    const Instruction *first = access;
-    while (continues_run(writer, first, -1)) first--;
-    WRITE(writer, "if (%s) {", operand(writer, access, ACCESS_GUARD));
-    writer->depth++;
-    for (; first <= access; first++) write_transfer(writer, first);
-    writer->depth--;
-    write_line(writer, "}");
+    const char *name = loads ? define(writer, depth, access, "{}") : NULL;
+    const Instruction *first = run_ended_by(writer, access);
+    if (!first) return name;
+    WRITE(writer, depth, "if (%s) {", operand(writer, access, ACCESS_GUARD));
+    for (; first <= access; first++) write_transfer(writer, depth + 1, first);
+    WRITE(writer, depth, "}");
     return name;
 }
 
 /* The tiler has done the unrolling, and any more would only cost compile time and registers. */
-static const char *write_loop(Writer *writer, const Instruction *loop) {
-    const char *name = make_name(writer, "turn", (int)(loop - writer->kernel->instructions.items), NULL);
-    write_line(writer, "#pragma unroll 1");
-    WRITE(writer, "for (%s %s = 0; %s < %s; %s++) {", cuda_type(loop->type, 1), name, name, operand(writer, loop, 0),
+static const char *write_loop(Writer *writer, int depth, const Instruction *loop) {
+    const char *name = value_name(writer, loop);
+    WRITE(writer, depth, "#pragma unroll 1");
+    WRITE(writer, depth, "for (%s %s = 0; %s < %s; %s++) {", value_type(loop), name, name, operand(writer, loop, 0),
           name);
     return name;
 }
 
-static const char *argument_name(const Writer *writer, int position) {
-    const Argument *argument = &writer->kernel->arguments.items[position];
-    return argument->memory != NONE ? writer->memories[argument->memory]
-                                    : make_name(writer, "in", position, argument->name);
-}
-
 /* Writes the instruction's statement, if it needs one, and gives the expression for its value, if it has one. */
-static const char *write_instruction(Writer *writer, const Instruction *it) {
-    Arena *arena = writer->arena;
+static const char *write_instruction(Writer *writer, int depth, const Instruction *it) {
     switch (it->kind) {
-    case DO_CONSTANT: return spell_constant(writer, it);
+    case DO_CONSTANT: return spell_constant(writer, it->type, it->constant);
     case DO_ARGUMENT: return argument_name(writer, (int)it->immediate);
     case DO_THREAD: return "threadIdx.x";
     case DO_BLOCK: return "blockIdx.x";
     case DO_EXTRACT: return spell_extract(writer, it);
-    case DO_APPLY: return define(writer, it, spell_application(writer, it));
+    case DO_APPLY:
+    case DO_PACK: return define(writer, depth, it, spell_operation(writer, it));
     case DO_LOAD:
-    case DO_STORE: return write_access(writer, it);
-    case DO_VECTOR: return define(writer, it, spell_vector(writer, it));
-    case DO_PIN: return define(writer, it, spell_pin(writer, it));
-    case DO_PACK:
-        return define(writer, it,
-                      arena_format(arena, "pack_%s(%s, %s)", type_name(it->type), operand(writer, it, 0),
-                                   operand(writer, it, 1)));
+    case DO_STORE: return write_access(writer, depth, it);
+    case DO_VECTOR: return define(writer, depth, it, spell_vector(writer, it));
+    case DO_PIN: return define(writer, depth, it, spell_pin(writer, it));
     case DO_SHUFFLE:
         return define(
-            writer, it,
-            arena_format(arena, "__shfl_xor_sync(0xffffffff, %s, %d)", operand(writer, it, 0), (int)it->immediate));
+            writer, depth, it,
+            FORMAT(writer, "__shfl_xor_sync(0xffffffff, %s, %d)", operand(writer, it, 0), (int)it->immediate));
     case DO_VARIABLE:
-    case DO_READ: return define(writer, it, operand(writer, it, 0));
-    case DO_LOOP: return write_loop(writer, it);
-    case DO_WRITE: WRITE(writer, "%s = %s;", operand(writer, it, 0), operand(writer, it, 1)); break;
-    case DO_BARRIER: write_line(writer, "__syncthreads();"); break;
-    case DO_IF: WRITE(writer, "if (%s) {", operand(writer, it, 0)); break;
-    case DO_ELSE: write_line(writer, "} else {"); break;
-    case DO_END: write_line(writer, "}"); break;
-    case DO_COMMENT: WRITE(writer, "// %s", it->comment); break;
+    case DO_READ: return define(writer, depth, it, operand(writer, it, 0));
+    case DO_LOOP: return write_loop(writer, depth, it);
+    case DO_WRITE: WRITE(writer, depth, "%s = %s;", operand(writer, it, 0), operand(writer, it, 1)); break;
+    case DO_BARRIER: WRITE(writer, depth, "__syncthreads();"); break;
+    case DO_IF: WRITE(writer, depth, "if (%s) {", operand(writer, it, 0)); break;
+    case DO_ELSE: WRITE(writer, depth, "} else {"); break;
+    case DO_END: WRITE(writer, depth, "}"); break;
+    case DO_COMMENT: WRITE(writer, depth, "// %s", it->comment); break;
     }
     return NULL;
 }
 
 static void write_signature(Writer *writer) {
     const Kernel *kernel = writer->kernel;
-    text_print(writer->text, "\n// Launch %" PRId64 " block(s) of %d threads.\n", kernel->blocks, kernel->threads);
-    text_print(writer->text, "extern \"C\" __global__ void __launch_bounds__(%d) %s(", kernel->threads, kernel->name);
+    text_print(&writer->body, "\n// Launch %" PRId64 " block(s) of %d threads.\n", kernel->blocks, kernel->threads);
+    text_print(&writer->body, "extern \"C\" __global__ void __launch_bounds__(%d) %s(", kernel->threads, kernel->name);
     for (int position = 0; position < kernel->arguments.count; position++) {
         const Argument *argument = &kernel->arguments.items[position];
         const Memory *memory = argument->memory == NONE ? NULL : &kernel->memories.items[argument->memory];
         const char *pointer = memory && memory->is_aliased ? "*" : "*__restrict__ ";
-        text_print(writer->text, "%s\n    %s%s %s%s", position ? "," : "",
-                   memory && !memory->is_written ? "const " : "", cuda_type(argument->type, 1), memory ? pointer : "",
+        text_print(&writer->body, "%s\n    %s%s %s%s", position ? "," : "",
+                   memory && !memory->is_written ? "const " : "", c_type(argument->type), memory ? pointer : "",
                    argument_name(writer, position));
     }
-    text_print(writer->text, ") {\n");
+    text_print(&writer->body, ") {\n");
 }
 
-static void write_kernel(Text *text, const Kernel *kernel) {
-    Writer writer = {text->arena,
-                     text,
-                     kernel,
-                     NEW(text->arena, const char *, kernel->instructions.count),
-                     NEW(text->arena, const char *, kernel->memories.count),
-                     1};
-    for (int number = 0; number < kernel->memories.count; number++) {
-        const Memory *memory = &kernel->memories.items[number];
-        const char *prefix = memory->is_written ? "out" : "in";
-        writer.memories[number] =
-            make_name(&writer, memory->space == SPACE_SHARED ? "shared" : prefix, number, memory->name);
-    }
-    write_signature(&writer);
+static void write_kernel(Writer *writer) {
+    const Kernel *kernel = writer->kernel;
+    int depth = 1;
+    write_signature(writer);
     for (int number = 0; number < kernel->memories.count; number++) {
         const Memory *memory = &kernel->memories.items[number];
         if (memory->space == SPACE_SHARED)
-            WRITE(&writer, "__shared__ __align__(%d) %s %s[%" PRId64 "];", VECTOR_BYTES, cuda_type(memory->type, 1),
-                  writer.memories[number], memory->count);
+            WRITE(writer, depth, "__shared__ __align__(%d) %s %s[%" PRId64 "];", VECTOR_BYTES, c_type(memory->type),
+                  memory_name(writer, number), memory->count);
     }
-    for (ValueId id = 0; id < kernel->instructions.count; id++) {
-        const Instruction *it = kernel_value(kernel, id);
-        writer.depth -= closes_region(it->kind);
-        writer.values[id] = write_instruction(&writer, it);
-        writer.depth += opens_region(it->kind);
+    FOR_EACH (const Instruction, it, kernel->instructions) {
+        depth -= closes_region(it->kind);
+        writer->values[id_of(writer, it)] = write_instruction(writer, depth, it);
+        depth += opens_region(it->kind);
     }
-    text_print(text, "}\n");
+    WRITE(writer, 0, "}");
 }
 
 Status write_cuda(Text *text, const Kernel *kernels, int kernel_count, int arch, Diagnostic *diagnostic) {
-    Text body = {.arena = text->arena};
-    for (int i = 0; i < kernel_count; i++) write_kernel(&body, &kernels[i]);
     text_print(text, "// Generated by tkc for sm_%d. Compile with --fmad=false.\n", arch);
-    for (const Helper *helper = cuda_helpers; helper < cuda_helpers + cuda_helper_count; helper++) {
-        if (!strstr(text_string(&body), arena_format(text->arena, "%s(", helper->name))) continue;
-        if (arch < helper->arch)
-            return REPORT(diagnostic, TKC_ERROR_UNAVAILABLE, NO_SPAN,
-                          "this graph needs sm_%d or later, for %s, and the target is sm_%d", helper->arch,
-                          helper->name, arch);
-        text_print(text, "static __device__ __forceinline__ %s\n", helper->definition);
-    }
-    text_append(text, text_string(&body), body.length);
-    return TKC_OK;
+    return write_module(text, kernels, kernel_count, write_kernel, diagnostic);
 }

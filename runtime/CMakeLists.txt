@@ -2,11 +2,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tkc_runtime OBJECT ${sources})
 target_include_directories(tkc_runtime SYSTEM PRIVATE ${TKC_CUDA_INCLUDE_DIR})
 set_property(SOURCE context.c PROPERTY COMPILE_DEFINITIONS TKC_VERSION="${PROJECT_VERSION}")
-set_property(SOURCE compile/search.c PROPERTY COMPILE_DEFINITIONS TKC_CUDA_ROOT="${TKC_CUDA_ROOT}")
+set_property(SOURCE compile/search.c PROPERTY COMPILE_DEFINITIONS
+    TKC_CUDA_ROOT="${TKC_CUDA_ROOT}" TKC_HAS_LLVM=$<TARGET_EXISTS:tkc_llvm>)
 target_include_directories(tkc_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 # Part of every key in the disk cache: a hash of all that stands between a kernel and its machine code.
-foreach(folder cmake codegen include ir runtime)
+foreach(folder cmake codegen include ir plugin runtime)
     list(APPEND patterns ${PROJECT_SOURCE_DIR}/${folder}/*.[ch] ${PROJECT_SOURCE_DIR}/${folder}/*.cmake)
 endforeach()
 file(GLOB_RECURSE digested CONFIGURE_DEPENDS ${patterns})

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "codegen/cuda.h"
+#include "codegen/llvm.h"
 #include "explain/explain.h"
 #include "passes/pipeline.h"
 #include "runtime/cache/code.h"
@@ -62,6 +63,13 @@ static Status show_cuda(Showing *showing) {
                       &showing->diagnostic);
 }
 
+static Status show_llvm(Showing *showing) {
+    TRY(plan_fully(showing));
+    const Plan *plan = &showing->plan;
+    return write_llvm(&showing->text, plan->kernels.items, plan->kernels.count, plan->target.arch,
+                      &showing->diagnostic);
+}
+
 static Status show_code(Showing *showing, CodeFormat format) {
     TRY(plan_fully(showing));
     const Plan *plan = &showing->plan;
@@ -72,6 +80,7 @@ static Status show_code(Showing *showing, CodeFormat format) {
 
 static Status show_ptx(Showing *showing) { return show_code(showing, CODE_PTX); }
 static Status show_cubin(Showing *showing) { return show_code(showing, CODE_CUBIN); }
+static Status show_sass(Showing *showing) { return show_code(showing, CODE_SASS); }
 
 static Status show_dot(Showing *showing) {
     TRY(plan_fully(showing));
@@ -111,10 +120,10 @@ static const struct {
     {"schedule", show_pass, "tile"},
     {"kernel", show_pass, "emulate"},
     {"cuda", show_cuda, NULL},
-    {"llvm", NULL, NULL},
+    {"llvm", show_llvm, NULL},
     {"ptx", show_ptx, NULL},
     {"cubin", show_cubin, NULL},
-    {"sass", NULL, NULL},
+    {"sass", show_sass, NULL},
     {"c", NULL, NULL},
     {"dot", show_dot, NULL},
     {"explain", show_explanation, NULL},

@@ -31,7 +31,7 @@ locked() {
 
 # configure FOLDER [OPTION]...
 configure() {
-    locked "$1" cmake -S "$root" -B "$1" -DTKC_CUDA_PACKAGES="$cuda_packages" "${@:2}" >&2
+    locked "$1" cmake -S "$root" -B "$1" -DTKC_CUDA_PACKAGES="$cuda_packages" -DTKC_LLVM="${TKC_LLVM:-ON}" "${@:2}" >&2
 }
 
 # compile FOLDER [OPTION]...: silent when there is nothing to do.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "codegen/cuda.h"
+#include "codegen/llvm.h"
 #include "runtime/compile/tools.h"
 #include "runtime/support/error.h"
 
@@ -18,15 +19,40 @@ typedef struct {
     Status status;
 } Job;
 
+typedef Status Run(const Step *step);
+
+/* Replaces the job's code with what the tool makes of the input. A failure leaves the code as it was. */
+static Status take_step(Job *job, Run *run, const void *input, size_t bytes) {
+    tkc_output *made = NULL;
+    CodeFormat format = job->order.format == CODE_SASS ? CODE_CUBIN : job->order.format;
+    Status status = run(&(Step){job->compiler, input, bytes, job->order.arch, format, job->diagnostic, &made});
+    tkc_output_free(status == TKC_OK ? job->code : made);
+    if (status == TKC_OK) job->code = made;
+    return status;
+}
+
 static Status by_nvrtc(Job *job) {
     const Order *order = &job->order;
     Text source = {.arena = &job->arena};
     TRY(write_cuda(&source, order->kernels, order->kernel_count, order->arch, job->diagnostic));
-    return run_nvrtc(&(Step){job->compiler, text_string(&source), source.length, order->arch, order->format,
-                             job->diagnostic, &job->code});
+    return take_step(job, run_nvrtc, source.data, source.length);
 }
 
-static Status compile(void *state) { return by_nvrtc(state); }
+static Status by_llvm(Job *job) {
+    const Order *order = &job->order;
+    Text module = {.arena = &job->arena};
+    TRY(write_llvm(&module, order->kernels, order->kernel_count, order->arch, job->diagnostic));
+    TRY(take_step(job, run_llvm, module.data, module.length));
+    if (order->format == CODE_PTX || order->format == CODE_PORTABLE) return TKC_OK;
+    Status status = take_step(job, run_ptxas, job->code->data, job->code->length);
+    return status == TKC_ERROR_UNAVAILABLE && order->format == CODE_LOADABLE ? TKC_OK : status;
+}
+
+static Status compile(void *state) {
+    Job *job = state;
+    TRY(compiler_backend(job->compiler, job->order.backend) == TKC_BACKEND_LLVM ? by_llvm(job) : by_nvrtc(job));
+    return job->order.format == CODE_SASS ? take_step(job, run_nvdisasm, job->code->data, job->code->length) : TKC_OK;
+}
 
 static void *run_job(void *state) {
     Job *job = state;

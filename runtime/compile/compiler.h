@@ -46,7 +46,7 @@ tkc_backend compiler_backend(Compiler *compiler, tkc_backend backend);
 /* Text that changes whenever a tool of this back end does. It lasts as long as the compiler. */
 const char *compiler_identity(Compiler *compiler, tkc_backend backend);
 
-typedef enum { TOOL_LLVM, TOOL_LIBDEVICE, TOOL_NVJITLINK, TOOL_NVRTC, TOOL_NVDISASM } ToolId;
+typedef enum { TOOL_LLVM, TOOL_LIBDEVICE, TOOL_PTXAS, TOOL_NVRTC, TOOL_NVDISASM } ToolId;
 enum { TOOL_COUNT = TOOL_NVDISASM + 1 };
 
 typedef struct {

@@ -76,6 +76,7 @@ static bool find_own_folder(char *folder) {
 
 bool find_plugin(const char *name, char path[PATH_MAX]) {
     char folder[PATH_MAX];
+    if (!TKC_HAS_LLVM) return false;
     if (find_own_folder(folder) && (find_in(folder, "", name, path) || find_in(folder, "/../lib", name, path)))
         return true;
     return find_as_loader(name, path);

@@ -14,22 +14,22 @@
 
 #define FROM_NVIDIA(package)                                                                                       \
     "set TKC_CUDA_HOME to a CUDA 13 toolkit, or to the folder nvidia/cu13 that 'pip install " package "==13.0.*' " \
-                                                                                                      "makes"
+    "makes"
 
 static const struct {
     const char *name, *purpose, *file;
     Search *search;
-    Open *open;
+    Open *open;          /* It is NULL for a program. */
     tkc_backend backend; /* The one whose code depends on it. */
     const char *advice;
 } kinds[TOOL_COUNT] = {
-    [TOOL_LLVM] = {"LLVM", "compiles LLVM IR to PTX", "libtkc-llvm.so", find_plugin, NULL, TKC_BACKEND_LLVM,
+    [TOOL_LLVM] = {"LLVM", "compiles LLVM IR to PTX", "libtkc-llvm.so", find_plugin, open_llvm, TKC_BACKEND_LLVM,
                    "build tkc with LLVM 19 or later installed (Debian's llvm-19-dev), and keep that file beside the "
                    "library or the command"},
-    [TOOL_LIBDEVICE] = {"libdevice", "has the math functions for LLVM", "libdevice.10.bc", find_cuda_bitcode, NULL,
-                        TKC_BACKEND_LLVM, FROM_NVIDIA("nvidia-nvvm")},
-    [TOOL_NVJITLINK] = {"nvJitLink", "assembles LLVM's PTX", "libnvJitLink.so.13", find_cuda_library, NULL,
-                        TKC_BACKEND_LLVM, FROM_NVIDIA("nvidia-nvjitlink")},
+    [TOOL_LIBDEVICE] = {"libdevice", "has the math functions for LLVM", "libdevice.10.bc", find_cuda_bitcode,
+                        open_libdevice, TKC_BACKEND_LLVM, FROM_NVIDIA("nvidia-nvvm")},
+    [TOOL_PTXAS] = {"ptxas", "assembles LLVM's PTX", "ptxas", find_cuda_program, NULL, TKC_BACKEND_LLVM,
+                    FROM_NVIDIA("nvidia-cuda-nvcc")},
     [TOOL_NVRTC] = {"NVRTC", "compiles CUDA C", "libnvrtc.so.13", find_cuda_library, open_nvrtc, TKC_BACKEND_NVRTC,
                     FROM_NVIDIA("nvidia-cuda-nvrtc")},
     [TOOL_NVDISASM] = {"nvdisasm", "prints machine code as SASS", "nvdisasm", find_cuda_program, NULL,
@@ -113,22 +113,26 @@ Status load_functions(Tool *tool, const char *const *names, int count, Diagnosti
     return missing ? UNAVAILABLE(diagnostic, "%s has no %s", tool->path, missing) : TKC_OK;
 }
 
-Status use_tool(Compiler *compiler, ToolId id, Diagnostic *diagnostic, const Tool **tool) {
-    Tool *it = &compiler->tools[id];
-    *tool = it;
-    find_tools(compiler, kinds[id].backend);
-    if (!*it->path) return UNAVAILABLE(diagnostic, "cannot find %s; %s", kinds[id].file, kinds[id].advice);
+static Status open_once(Compiler *compiler, ToolId id, Open *open, Diagnostic *diagnostic) {
+    Tool *tool = &compiler->tools[id];
     Diagnostic reason;
     pthread_mutex_lock(&compiler->opening);
-    bool is_open = it->is_open = it->is_open || !kinds[id].open || kinds[id].open(it, &reason) == TKC_OK;
+    bool is_open = tool->is_open = tool->is_open || open(tool, &reason) == TKC_OK;
     pthread_mutex_unlock(&compiler->opening);
     if (is_open) return TKC_OK;
     return UNAVAILABLE(diagnostic, "cannot use %s (%.600s); %s", kinds[id].name, reason.message, kinds[id].advice);
 }
 
+Status use_tool(Compiler *compiler, ToolId id, Diagnostic *diagnostic, const Tool **tool) {
+    *tool = &compiler->tools[id];
+    find_tools(compiler, kinds[id].backend);
+    if (!*(*tool)->path) return UNAVAILABLE(diagnostic, "cannot find %s; %s", kinds[id].file, kinds[id].advice);
+    return kinds[id].open ? open_once(compiler, id, kinds[id].open, diagnostic) : TKC_OK;
+}
+
 Status compiler_probe(Compiler *compiler, ToolId tool, ToolReport *report, Diagnostic *diagnostic) {
-    const Tool *it;
-    Status status = use_tool(compiler, tool, diagnostic, &it);
+    const Tool *it = &compiler->tools[tool];
     *report = (ToolReport){kinds[tool].name, kinds[tool].purpose, it->path, it->version};
-    return status;
+    TRY(use_tool(compiler, tool, diagnostic, &it));
+    return kinds[tool].open ? TKC_OK : open_once(compiler, tool, describe_program, diagnostic);
 }

@@ -26,7 +26,10 @@ Status load_functions(Tool *tool, const char *const *names, int count, Diagnosti
 
 /* Each loads a tool that has been found, and notes its version. */
 typedef Status Open(Tool *tool, Diagnostic *diagnostic);
-Open open_nvrtc;
+Open open_llvm, open_libdevice, open_nvrtc;
+
+/* A program needs no opening, and is run for its version only when someone asks. */
+Open describe_program;
 
 /* One step on the way to machine code: its input, what to make of it, and where to leave that. */
 typedef struct {
@@ -39,7 +42,9 @@ typedef struct {
     tkc_output **output; /* What is left here is the caller's to free, even after a failure. */
 } Step;
 
-/* CUDA C to any format but SASS. */
-Status run_nvrtc(const Step *step);
+Status run_nvrtc(const Step *step);    /* CUDA C to any format but SASS. */
+Status run_llvm(const Step *step);     /* LLVM IR to PTX. */
+Status run_ptxas(const Step *step);    /* PTX to a cubin. */
+Status run_nvdisasm(const Step *step); /* A cubin to SASS. */
 
 #endif

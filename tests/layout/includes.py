@@ -13,7 +13,8 @@ MAY_USE: dict[str, list[str]] = {
     "passes": ["ir/"],
     "codegen": ["ir/"],
     "explain": ["ir/"],
-    "runtime": ["ir/", "frontend/", "passes/", "codegen/", "explain/"],
+    "runtime": ["ir/", "frontend/", "passes/", "codegen/", "explain/", "plugin/nvptx.h"],
+    "plugin": [],
     "tools": ["runtime/private.h"],
     "examples": [],
 }

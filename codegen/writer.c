@@ -1,0 +1,99 @@
+#include "codegen/writer.h"
+
+#include <string.h>
+
+static Status check_spellings(const Kernel *kernel, Diagnostic *diagnostic) {
+    FOR_EACH (const Instruction, it, kernel->instructions)
+        if (it->kind == DO_APPLY && !find_spelling(kernel, it))
+            return REPORT(diagnostic, TKC_ERROR_INTERNAL, it->origin.span,
+                          "no back end can spell this %s that gives %s", op_table[it->op].name, type_name(it->type));
+    return TKC_OK;
+}
+
+Status write_module(Text *text, const Kernel *kernels, int kernel_count, void (*write_kernel)(Writer *writer),
+                    Diagnostic *diagnostic) {
+    Arena *arena = text->arena;
+    Writer writer = {arena, {.arena = arena}, {.arena = arena}, .in_preamble = {.arena = arena}};
+    for (writer.kernel = kernels; writer.kernel < kernels + kernel_count; writer.kernel++) {
+        TRY(check_spellings(writer.kernel, diagnostic));
+        writer.values = NEW(arena, const char *, writer.kernel->instructions.count);
+        write_kernel(&writer);
+    }
+    text_append(text, text_string(&writer.preamble), writer.preamble.length);
+    text_append(text, text_string(&writer.body), writer.body.length);
+    return TKC_OK;
+}
+
+void require_line(Writer *writer, const char *line) {
+    int *seen = map_slot(&writer->in_preamble, line, strlen(line));
+    if (*seen == NONE) text_print(&writer->preamble, "%s\n", line);
+    *seen = true;
+}
+
+static const char *filling(const Holes *holes, char letter) {
+    switch (letter) {
+    case 'T': return holes->type;
+    case 'R': return holes->result;
+    case 'U': return holes->unsigned_type;
+    case 'S': return holes->suffix;
+    default: return holes->operands[letter - '0'];
+    }
+}
+
+const char *fill_in(const Writer *writer, const char *pattern, const Holes *holes) {
+    Text text = {.arena = writer->arena};
+    for (const char *hole; (hole = strchr(pattern, '$')); pattern = hole + 2) {
+        const char *words = filling(holes, hole[1]);
+        text_append(&text, pattern, (size_t)(hole - pattern));
+        text_append(&text, words, strlen(words));
+    }
+    text_append(&text, pattern, strlen(pattern));
+    return text_string(&text);
+}
+
+/* ---- Names ---- */
+
+static const char *make_name(const Writer *writer, const char *prefix, int number, const char *name) {
+    return FORMAT(writer, "%s%d%s%.40s", prefix, number, name ? "_" : "", name ? name : "");
+}
+
+const char *value_name(const Writer *writer, const Instruction *it) {
+    if (it->kind == DO_LOOP) return make_name(writer, "turn", id_of(writer, it), NULL);
+    return make_name(writer, "v", id_of(writer, it), it->origin.name);
+}
+
+const char *memory_name(const Writer *writer, int number) {
+    const Memory *memory = &writer->kernel->memories.items[number];
+    const char *prefix = memory->is_written ? "out" : "in";
+    return make_name(writer, memory->space == SPACE_SHARED ? "shared" : prefix, number, memory->name);
+}
+
+const char *argument_name(const Writer *writer, int position) {
+    const Argument *argument = &writer->kernel->arguments.items[position];
+    if (argument->memory != NONE) return memory_name(writer, argument->memory);
+    return make_name(writer, "in", position, argument->name);
+}
+
+/* ---- Instructions ---- */
+
+Type working_type(const Writer *writer, const Instruction *it) {
+    return operand_value(writer, it, it->kind == DO_PACK ? 0 : op_typed_operand(it->op))->type;
+}
+
+Type given_type(const Instruction *it) {
+    if (it->kind != DO_PACK) return it->type;
+    return bytes_of(it) == 4 ? TKC_U32 : TKC_I16;
+}
+
+static bool continues_run(const Writer *writer, const Instruction *access, int step) {
+    ValueId id = id_of(writer, access) + step;
+    if (id < 0 || id >= writer->kernel->instructions.count) return false;
+    const Instruction *other = kernel_value(writer->kernel, id);
+    return other->kind == access->kind && other->operands[ACCESS_GUARD] == access->operands[ACCESS_GUARD];
+}
+
+const Instruction *run_ended_by(const Writer *writer, const Instruction *access) {
+    if (continues_run(writer, access, 1)) return NULL;
+    while (continues_run(writer, access, -1)) access--;
+    return access;
+}

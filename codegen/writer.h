@@ -1,0 +1,65 @@
+/* What the two back ends share in writing a kernel out.
+ * Every name has a prefix and a number of ours, so that no name of the user's can mean anything to a compiler. */
+#ifndef CODEGEN_WRITER_H
+#define CODEGEN_WRITER_H
+
+#include "codegen/spelling.h"
+#include "ir/support/map.h"
+
+typedef struct {
+    Arena *arena;
+    Text preamble, body; /* The preamble has what the kernels call, each once. */
+    Map in_preamble;
+
+    /* For the kernel in hand. */
+    const Kernel *kernel;
+    const char **values; /* What stands for each where it is used. */
+} Writer;
+
+/* Calls `write_kernel` for each, and appends the preamble and the body to the text. */
+Status write_module(Text *text, const Kernel *kernels, int kernel_count, void (*write_kernel)(Writer *writer),
+                    Diagnostic *diagnostic);
+
+void require_line(Writer *writer, const char *line);
+
+#define FORMAT(writer, ...) arena_format((writer)->arena, __VA_ARGS__)
+
+/* What a pattern's holes stand for. */
+typedef struct {
+    const char *operands[4];
+    const char *type, *result, *unsigned_type, *suffix;
+} Holes;
+
+const char *fill_in(const Writer *writer, const char *pattern, const Holes *holes);
+
+/* ---- Names ---- */
+
+const char *value_name(const Writer *writer, const Instruction *it);
+const char *memory_name(const Writer *writer, int number);
+const char *argument_name(const Writer *writer, int position);
+
+/* ---- Instructions ---- */
+
+static inline ValueId id_of(const Writer *writer, const Instruction *it) {
+    return (ValueId)(it - writer->kernel->instructions.items);
+}
+
+static inline const char *operand(const Writer *writer, const Instruction *it, int position) {
+    return writer->values[it->operands[position]];
+}
+
+static inline const Instruction *operand_value(const Writer *writer, const Instruction *it, int position) {
+    return kernel_value(writer->kernel, it->operands[position]);
+}
+
+static inline int bytes_of(const Instruction *value) { return value->lanes * type_size(value->type); }
+
+/* These two are for an `apply` or a `pack`. The result of a pack is the integer that holds its two lanes. */
+Type working_type(const Writer *writer, const Instruction *it);
+Type given_type(const Instruction *it);
+
+/* A run of loads or of stores under one guard is one branch, because compile time grows steeply with branches. Gives
+ * the first of the run that this access ends, or NULL if the run goes on. */
+const Instruction *run_ended_by(const Writer *writer, const Instruction *access);
+
+#endif

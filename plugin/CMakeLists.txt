@@ -1,0 +1,16 @@
+# libtkc-llvm.so: LLVM and all that it needs, linked statically with every name hidden. Triton, JAX and Numba each bring
+# an LLVM of their own into the process, and two that can see each other crash.
+
+add_library(tkc_llvm MODULE nvptx.c)
+set_target_properties(tkc_llvm PROPERTIES
+    OUTPUT_NAME tkc-llvm LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
+target_include_directories(tkc_llvm SYSTEM PRIVATE ${TKC_LLVM_INCLUDE_DIR})
+target_link_libraries(tkc_llvm PRIVATE ${TKC_LLVM_ARCHIVES} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_options(tkc_llvm PRIVATE
+    -static-libgcc LINKER:--version-script=${exports},--exclude-libs=ALL,--no-undefined,--gc-sections,--as-needed)
+
+# A program looks for the plug-in beside itself.
+foreach(folder examples tests)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+    file(CREATE_LINK ../libtkc-llvm.so ${PROJECT_BINARY_DIR}/${folder}/libtkc-llvm.so SYMBOLIC)
+endforeach()

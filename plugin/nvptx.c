@@ -1,0 +1,219 @@
+/* Parses a module, links what it calls of libdevice, tidies it, and has LLVM's NVPTX target write PTX. */
+#include "plugin/nvptx.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+
+#define EACH_FUNCTION(it, module)                   \
+    LLVMValueRef it = LLVMGetFirstFunction(module); \
+    it;                                             \
+    (it) = LLVMGetNextFunction(it)
+
+static const char triple[] = "nvptx64-nvidia-cuda";
+
+/* Before PTX 8.1, a kernel's parameters may take only 4 KB. */
+static const char features[] = "+ptx81";
+
+/* tkc's own passes have done the optimising, and the assembler does the rest. */
+static const char passes[] = "always-inline,globaldce,function(sroa,early-cse,simplifycfg)";
+
+typedef struct {
+    const NvptxRequest *request;
+    int arch;
+    LLVMContextRef context;
+    LLVMTargetMachineRef machine;
+    LLVMModuleRef module;
+    LLVMMemoryBufferRef ptx;
+    char complaint[900]; /* The first, or empty. */
+    jmp_buf escape;
+} Job;
+
+/* ---- Errors. Left to itself, LLVM prints them and exits. ---- */
+
+static _Thread_local Job *current_job;
+
+static bool fail(Job *job, const char *what, const char *detail) {
+    if (!*job->complaint) snprintf(job->complaint, sizeof job->complaint, "%s: %s", what, detail);
+    return false;
+}
+
+/* Takes the outcome of one of LLVM's calls, and the message that it may have left. */
+static bool succeeded(Job *job, const char *what, LLVMBool failed, char **message) {
+    if (failed) fail(job, what, *message ? *message : "no reason given");
+    LLVMDisposeMessage(*message);
+    *message = NULL;
+    return !failed;
+}
+
+static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *job) {
+    char *message = LLVMGetDiagInfoDescription(diagnostic);
+    succeeded(job, "error", LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError, &message);
+}
+
+static void on_fatal_error(const char *reason) {
+    fail(current_job, "fatal error", reason);
+    longjmp(current_job->escape, 1);
+}
+
+static void start_llvm(void) {
+    LLVMInstallFatalErrorHandler(on_fatal_error);
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+}
+
+/* ---- libdevice ---- */
+
+/* A function with no body would be an .extern in the PTX. That includes an intrinsic that this LLVM does not know. */
+static const char *first_unresolved(LLVMModuleRef module) {
+    size_t length;
+    for (EACH_FUNCTION(function, module))
+        if (LLVMIsDeclaration(function) && LLVMGetFirstUse(function) && !LLVMGetIntrinsicID(function))
+            return LLVMGetValueName2(function, &length);
+    return NULL;
+}
+
+static int setting(const Job *job, LLVMValueRef question) {
+    size_t length;
+    while (!LLVMIsAGlobalVariable(question)) question = LLVMGetOperand(question, 0);
+    const char *name = LLVMGetAsString(LLVMGetInitializer(question), &length);
+    if (strcmp(name, "__CUDA_ARCH") == 0) return 10 * job->arch;
+    return strcmp(name, "__CUDA_PREC_DIV") == 0 || strcmp(name, "__CUDA_PREC_SQRT") == 0;
+}
+
+/* libdevice asks how it is being compiled. LLVM's own pass would answer that division may be approximate. */
+static void answer_questions(const Job *job) {
+    LLVMValueRef reflect = LLVMGetNamedFunction(job->module, "__nvvm_reflect");
+    for (LLVMUseRef use; reflect && (use = LLVMGetFirstUse(reflect));) {
+        LLVMValueRef call = LLVMGetUser(use);
+        int answer = setting(job, LLVMGetOperand(call, 0));
+        LLVMReplaceAllUsesWith(call, LLVMConstInt(LLVMTypeOf(call), (unsigned)answer, false));
+        LLVMInstructionEraseFromParent(call);
+    }
+}
+
+/* It is read lazily and marked as needed only where called, so that the linker reads only those functions. */
+static bool link_libdevice(Job *job) {
+    const char *path = job->request->libdevice;
+    LLVMMemoryBufferRef bitcode;
+    LLVMModuleRef library;
+    char *message = NULL;
+    if (!succeeded(job, path, LLVMCreateMemoryBufferWithContentsOfFile(path, &bitcode, &message), &message))
+        return false;
+    if (LLVMGetBitcodeModuleInContext2(job->context, bitcode, &library)) {
+        LLVMDisposeMemoryBuffer(bitcode);
+        return fail(job, path, "it is not bitcode");
+    }
+    LLVMSetTarget(library, triple);
+    LLVMSetDataLayout(library, LLVMGetDataLayoutStr(job->module));
+    for (EACH_FUNCTION(function, library))
+        if (!LLVMIsDeclaration(function)) LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    if (LLVMLinkModules2(job->module, library)) return fail(job, path, "it cannot be linked");
+    for (EACH_FUNCTION(function, job->module))
+        if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage) LLVMSetLinkage(function, LLVMInternalLinkage);
+    answer_questions(job);
+    return true;
+}
+
+/* ---- The steps ---- */
+
+/* PTX for one of these serves every GPU up to the next, and the last serves all that are newer. */
+static int known_arch(int arch) {
+    static const int archs[] = {90, 89, 86, 80};
+    for (size_t i = 0; i < sizeof archs / sizeof *archs; i++)
+        if (archs[i] <= arch) return archs[i];
+    return 75;
+}
+
+static bool make_machine(Job *job) {
+    LLVMTargetRef target;
+    char *message = NULL;
+    char name[16];
+    if (!succeeded(job, triple, LLVMGetTargetFromTriple(triple, &target, &message), &message)) return false;
+    snprintf(name, sizeof name, "sm_%d", job->arch);
+    job->machine = LLVMCreateTargetMachine(target, triple, name, features, LLVMCodeGenLevelDefault, LLVMRelocDefault,
+                                           LLVMCodeModelDefault);
+    return true;
+}
+
+static bool parse(Job *job) {
+    const NvptxRequest *request = job->request;
+    LLVMMemoryBufferRef text =
+        LLVMCreateMemoryBufferWithMemoryRange(request->module, request->module_bytes, "kernels.ll", true);
+    char *message = NULL;
+    if (!succeeded(job, "parsing", LLVMParseIRInContext(job->context, text, &job->module, &message), &message))
+        return false;
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine);
+    LLVMSetModuleDataLayout(job->module, layout);
+    LLVMDisposeTargetData(layout);
+    return succeeded(job, "verifying", LLVMVerifyModule(job->module, LLVMReturnStatusAction, &message), &message);
+}
+
+static bool tidy(Job *job) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(job->module, passes, job->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (error) {
+        char *message = LLVMGetErrorMessage(error);
+        fail(job, "running passes", message);
+        LLVMDisposeErrorMessage(message);
+        return false;
+    }
+    const char *unresolved = first_unresolved(job->module);
+    return !unresolved || fail(job, "unknown function", unresolved);
+}
+
+static bool emit(Job *job) {
+    char *message = NULL;
+    LLVMBool failed =
+        LLVMTargetMachineEmitToMemoryBuffer(job->machine, job->module, LLVMAssemblyFile, &message, &job->ptx);
+    return succeeded(job, "writing PTX", failed, &message) && !*job->complaint;
+}
+
+static void complain(const Job *job) {
+    job->request->answer(job->request->state, false, job->complaint, strlen(job->complaint));
+}
+
+static void compile(Job *job) {
+    job->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(job->context, on_diagnostic, job);
+    if (make_machine(job) && parse(job) && (!first_unresolved(job->module) || link_libdevice(job)) && tidy(job) &&
+        emit(job))
+        job->request->answer(job->request->state, true, LLVMGetBufferStart(job->ptx), LLVMGetBufferSize(job->ptx));
+    else
+        complain(job);
+    LLVMDisposeMemoryBuffer(job->ptx);
+    LLVMDisposeModule(job->module);
+    LLVMDisposeTargetMachine(job->machine);
+    LLVMContextDispose(job->context);
+}
+
+/* After a fatal error the job's objects are in no state to be freed, so they are left. */
+static void compile_guarded(Job *job) {
+    current_job = job;
+    if (setjmp(job->escape))
+        complain(job);
+    else
+        compile(job);
+    current_job = NULL;
+}
+
+void tkc_llvm_compile_1(const NvptxRequest *request) {
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_llvm);
+    compile_guarded(&(Job){request, .arch = known_arch(request->arch)});
+}
+
+const char *tkc_llvm_version_1(void) { return LLVM_VERSION_STRING; }
