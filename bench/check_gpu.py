@@ -3,9 +3,13 @@
 
 steps:
   bench      time every workload and compare it with its target
-  full       check the answers of the workloads that are held to their targets, at full size
-  tests      run the unit and API tests, the cases and the random graphs
+  latency    time compiling, the caches and a launch
+  parity     time LLVM's kernels against NVRTC's, and against those of --static
+  full       check the answers of the workloads that are held to their targets at full size, and the others' small
+  tests      run the unit and API tests, the cases and the random graphs, also as planned for older GPUs
   sanitizer  run every workload at small sizes under compute-sanitizer's memcheck and racecheck
+
+`full` and `tests` use both back ends.
 """
 
 import argparse
@@ -14,6 +18,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -26,7 +31,10 @@ ROOT = Path(__file__).resolve().parents[1]
 TKC = ROOT / "bin" / "tkc"
 CASES = ROOT / "tests" / "cases"
 WORKLOADS = list(load_workloads().values())
+BACKENDS = ["nvrtc", "llvm"] if (ROOT / "lib" / "libtkc-llvm.so").exists() else ["nvrtc"]
+OLDER_ARCHS = ["sm_75", "sm_80"]
 GRAPHS_PER_JOB = 25
+OPERATIONS_PARTS = 13
 
 # A warning leaves compute-sanitizer's exit status at 0, so each tool must also say that it found nothing.
 CLEAN_REPORTS = {"memcheck": "ERROR SUMMARY: 0 errors", "racecheck": "RACECHECK SUMMARY: 0 hazards"}
@@ -61,24 +69,51 @@ def check_command(workload: Workload, options: argparse.Namespace) -> list[str |
 
 
 def full_jobs(options: argparse.Namespace) -> Iterator[Job]:
-    return (Job(workload.name, check_command(workload, options)) for workload in WORKLOADS if workload.held)
+    for backend in BACKENDS:
+        for workload in WORKLOADS:
+            sizes = [] if workload.held else workload.small_options
+            yield Job(f"{workload.name} by {backend}", [*check_command(workload, options), "--backend", backend, *sizes])
+
+
+def test_job(name: str, command: list[str | Path], options: argparse.Namespace, **settings: str) -> Job:
+    """Each setting is one of the variables that the tests read, less its TKC_."""
+    environment = {f"TKC_{key}": value for key, value in settings.items() if value}
+    title = " ".join([name, *filter(None, settings.values())])
+    return Job(title, command, {"TKC_TEST_DEVICE": options.device, **environment})
+
+
+def random_jobs(options: argparse.Namespace, backend: str, arch: str) -> Iterator[Job]:
+    """An older GPU differs only in a few operations, so it gets few graphs."""
+    route = {"TEST_BACKEND": backend, "TEST_ARCH": arch}
+    program = ROOT / "bin" / "random_tests"
+    for part in range(OPERATIONS_PARTS):
+        yield test_job("random/operations", [program, "operations"], options, **route, TEST_PART=f"{part}/{OPERATIONS_PARTS}")
+    end = options.seed + (options.graphs // 8 if arch else options.graphs)
+    for seed in range(options.seed, end, GRAPHS_PER_JOB):
+        seeds = {"RANDOM_SEED": str(seed), "RANDOM_COUNT": str(min(GRAPHS_PER_JOB, end - seed))}
+        yield test_job("random/graphs", [program, "graphs"], options, **route, **seeds)
+
+
+def suite_jobs(options: argparse.Namespace, backend: str) -> Iterator[Job]:
+    """The unit tests run for one back end, but for those of the API, which run graphs."""
+    for kind in ("unit", "random"):
+        program = ROOT / "bin" / f"{kind}_tests"
+        for suite in subprocess.check_output([program, "--list"], text=True).split():
+            is_elsewhere = kind == "random" and suite in ("operations", "graphs")
+            runs_graphs = suite.startswith("api_") or (kind == "random" and suite != "assembly")
+            if not is_elsewhere and (runs_graphs or backend == BACKENDS[-1]):
+                yield test_job(f"{kind}/{suite}", [program, suite], options, TEST_BACKEND=backend)
 
 
 def test_jobs(options: argparse.Namespace) -> Iterator[Job]:
-    device = {"TKC_TEST_DEVICE": options.device}
-    programs = {kind: ROOT / "bin" / f"{kind}_tests" for kind in ("unit", "random")}
-    for kind, program in programs.items():
-        for suite in subprocess.check_output([program, "--list"], text=True).split():
-            if (kind, suite) != ("random", "graphs"):
-                yield Job(f"{kind}/{suite}", [program, suite], device)
-    end = options.seed + options.graphs
-    for seed in range(options.seed, end, GRAPHS_PER_JOB):
-        seeds = {"TKC_RANDOM_SEED": str(seed), "TKC_RANDOM_COUNT": str(min(GRAPHS_PER_JOB, end - seed))}
-        yield Job(f"random/graphs from {seed}", [programs["random"], "graphs"], device | seeds)
-    for case in sorted(CASES.glob("*.tk")):
-        yield Job(
-            f"cases/{case.stem}", [sys.executable, CASES / "run.py", "--tkc", TKC, "--device", options.device, case]
-        )
+    for backend in BACKENDS:
+        yield from suite_jobs(options, backend)
+        for arch in ["", *OLDER_ARCHS]:
+            yield from random_jobs(options, backend, arch)
+    for backend in BACKENDS:
+        for case in sorted(CASES.glob("*.tk")):
+            command: list[str | Path] = [sys.executable, CASES / "run.py", "--tkc", TKC, "--device", options.device, case]
+            yield test_job(f"cases/{case.stem}", command, options, TEST_BACKEND=backend)
 
 
 def sanitizer_jobs(options: argparse.Namespace) -> Iterator[Job]:
@@ -97,7 +132,8 @@ PARALLEL_STEPS: dict[str, Callable[[argparse.Namespace], Iterator[Job]]] = {
     "tests": test_jobs,
     "sanitizer": sanitizer_jobs,
 }
-STEPS = ["bench", *PARALLEL_STEPS]
+TIMING_PROGRAMS = ["latency", "parity"]
+STEPS = ["bench", *TIMING_PROGRAMS, *PARALLEL_STEPS]
 
 
 # ---- Running them ----
@@ -166,6 +202,12 @@ def run_bench(record: Record, options: argparse.Namespace) -> None:
         record.add("bench", outcome)
 
 
+def run_timing_program(record: Record, step: str, options: argparse.Namespace) -> None:
+    outcome = run_job(Job(step, [ROOT / "bin" / f"bench_{step}", *(workload.file for workload in WORKLOADS)]), options.limit)
+    print(outcome.output, flush=True)
+    record.add(step, outcome)
+
+
 def run_side_by_side(record: Record, options: argparse.Namespace) -> None:
     jobs = [(step, job) for step, make in PARALLEL_STEPS.items() if step in record.outcomes for job in make(options)]
     pool = ThreadPoolExecutor(options.jobs)
@@ -217,6 +259,9 @@ def main() -> None:
     # Nothing else may use the GPU while it is being timed.
     if "bench" in record.outcomes:
         run_bench(record, options)
+    for step in TIMING_PROGRAMS:
+        if step in record.outcomes:
+            run_timing_program(record, step, options)
     run_side_by_side(record, options)
     passed = record.summarise()
     print(f"{'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s; the logs are in {record.folder}")
@@ -224,4 +269,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory(prefix="tkc-cache-") as cache:
+        os.environ["TKC_CACHE_DIR"] = cache
+        main()

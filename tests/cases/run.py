@@ -10,6 +10,7 @@ import ast
 import json
 import math
 import re
+import os
 import struct
 import subprocess
 import sys
@@ -101,6 +102,11 @@ def passes(tkc: str, case: Path, options: list[str]) -> bool:
     return not faults
 
 
+def options_from_environment() -> list[str]:
+    settings = {"--backend": os.environ.get("TKC_TEST_BACKEND"), "--arch": os.environ.get("TKC_TEST_ARCH")}
+    return [f"{option}={value}" for option, value in settings.items() if value]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tkc", required=True, help="the command to test")
@@ -109,7 +115,10 @@ def main() -> int:
     arguments = parser.parse_args()
     cases = arguments.files or sorted(Path(__file__).parent.glob("*.tk"))
     device = ["--device", arguments.device] + (["--sanitize"] if arguments.device == "cpu" else [])
-    outcomes = [passes(arguments.tkc, case, device + fusion) for case in cases for fusion in ([], ["--no-fuse"])]
+    options = device + options_from_environment()
+    with tempfile.TemporaryDirectory(prefix="tkc-cache-") as cache:
+        os.environ["TKC_CACHE_DIR"] = cache
+        outcomes = [passes(arguments.tkc, case, options + fusion) for case in cases for fusion in ([], ["--no-fuse"])]
     print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")
     return 0 if outcomes and all(outcomes) else 1
 

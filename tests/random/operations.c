@@ -3,6 +3,7 @@
 #include "tests/random/generator/forms.h"
 #include "tests/random/suites.h"
 #include "tests/random/trial.h"
+#include "tests/support/settings.h"
 
 static void keep(Builder *builder, Value value) {
     add_result(builder, NULL, &value, &value, dense_tensor(builder->arena, value.type, &value.shape));
@@ -69,9 +70,12 @@ END_TEST
 Suite *operations_suite(void) {
     TCase *tests = tcase_create("special values");
     tcase_add_checked_fixture(tests, open_test_device, close_test_device);
-    tcase_add_loop_test(tests, operations, 0, TYPE_COUNT);
-    tcase_add_loop_test(tests, cheap_operations, TKC_BF16, TYPE_COUNT);
-    tcase_add_loop_test(tests, conversions, 0, TYPE_COUNT);
+    for (int type = 0; type < TYPE_COUNT; type++) {
+        if (!is_in_test_part(type)) continue;
+        tcase_add_loop_test(tests, operations, type, type + 1);
+        if (type >= TKC_BF16) tcase_add_loop_test(tests, cheap_operations, type, type + 1);
+        tcase_add_loop_test(tests, conversions, type, type + 1);
+    }
     Suite *suite = suite_create("operations");
     suite_add_tcase(suite, tests);
     return suite;

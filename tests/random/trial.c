@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "runtime/private.h"
+#include "tests/support/settings.h"
 
 tkc_context *test_device;
 Arena test_arena;
@@ -29,7 +30,11 @@ void open_test_device(void) {
     static jmp_buf escape;
     if (setjmp(escape)) ck_abort_msg("out of memory");
     test_arena.escape = &escape;
-    tkc_context_options options = {.size = sizeof options, .device = device_name(), .sanitize = !tests_use_gpu()};
+    tkc_context_options options = {.size = sizeof options,
+                                   .device = device_name(),
+                                   .arch = test_arch(),
+                                   .no_disk_cache = true,
+                                   .sanitize = !tests_use_gpu()};
     require(tkc_context_create(&options, &test_device));
 }
 
@@ -90,8 +95,11 @@ static char **upload(const Trial *trial, char *const *host) {
 /* ---- Running ---- */
 
 static tkc_error *compile(const Trial *trial, const char *source, bool no_fuse, tkc_graph **graph) {
-    tkc_compile_options options = {
-        .size = sizeof options, .file_name = "trial.tk", .math = trial->math, .no_fuse = no_fuse};
+    tkc_compile_options options = {.size = sizeof options,
+                                   .file_name = "trial.tk",
+                                   .math = trial->math,
+                                   .no_fuse = no_fuse,
+                                   .backend = test_backend()};
     return tkc_compile(test_device, source, &options, graph);
 }
 
@@ -217,6 +225,19 @@ bool run_trial(const Trial *trial, const char *title, bool also_unfused) {
     return passes(trial, title, "by the reference", complain_of(trial, find_expectation(trial, &expectation))) &&
            passes(trial, title, "fused", judge(trial, &expectation, false)) &&
            (!also_unfused || passes(trial, title, "unfused", judge(trial, &expectation, true)));
+}
+
+bool assemble_trial(const Trial *trial, const char *title) {
+    const tkc_tensor *tensors = views(trial, copy_blocks(trial));
+    size_t inputs = (size_t)trial->inputs.count;
+    tkc_graph *graph = NULL;
+    tkc_output *cubin = NULL;
+    tkc_error *error = compile(trial, trial->source, false, &graph);
+    if (!error)
+        error = tkc_emit(graph, tensors, inputs, tensors + inputs, (size_t)trial->outcomes.count, "cubin", &cubin);
+    tkc_output_free(cubin);
+    tkc_graph_free(graph);
+    return passes(trial, title, "assembling", complain_of(trial, error));
 }
 
 double trial_sharpness(const Trial *trial) {

@@ -30,6 +30,9 @@ bool tests_use_gpu(void);
 /* Runs the graph fused, and then with no_fuse if asked. It prints what goes wrong, under the title. */
 bool run_trial(const Trial *trial, const char *title, bool also_unfused);
 
+/* Compiles the graph to a cubin, and runs nothing. */
+bool assemble_trial(const Trial *trial, const char *title);
+
 /* The share of the trial's result elements that an error of one part in 100 would fail, or NaN if it has none. */
 double trial_sharpness(const Trial *trial);
 

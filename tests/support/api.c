@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "tests/support/settings.h"
+
 enum { MOST_KEPT = 64 };
 
 tkc_context *api_context;
@@ -34,6 +36,7 @@ void api_close(void) {
 tkc_graph *api_compile_with(const char *source, tkc_compile_options options) {
     ck_assert_int_lt(graph_count, MOST_KEPT);
     options.size = sizeof options;
+    if (!options.backend) options.backend = test_backend();
     SUCCEEDS(tkc_compile(api_context, source, &options, &graphs[graph_count]));
     return graphs[graph_count++];
 }

@@ -88,9 +88,24 @@ static void apply_to_unknowns(const Form *form) {
 
 START_TEST(assembles_every_operation) {
     visit_forms(apply_to_unknowns);
-    const char *ptx = compile(_i, 90, CODE_PTX);
-    ck_assert(!strstr(ptx, ".extern") && !strstr(ptx, "sqrt.approx.f32") && !strstr(ptx, "div.approx.f32"));
+    ck_assert_ptr_null(strstr(compile(_i, 90, CODE_PTX), ".extern"));
     ck_assert(is_cubin(compile(_i, 90, CODE_CUBIN), 4));
+}
+
+static int count_of(const char *words, const char *text) {
+    int count = 0;
+    for (; (text = strstr(text, words)); text++) count++;
+    return count;
+}
+
+/* libdevice has cheaper forms of many functions, and asks the compiler which to use. */
+START_TEST(both_approximate_in_the_same_places) {
+    static const char *const marks[] = {"sqrt.approx", "sqrt.rn",    "div.approx", "div.full",   "div.rn", "rcp.approx",
+                                        "rcp.rn",      "ex2.approx", "lg2.approx", "approx.ftz", "rn.ftz"};
+    visit_forms(apply_to_unknowns);
+    const char *llvm = compile(TKC_BACKEND_LLVM, 90, CODE_PTX), *nvrtc = compile(TKC_BACKEND_NVRTC, 90, CODE_PTX);
+    for (int i = 0; i < COUNT_OF(marks); i++)
+        ck_assert_msg(count_of(marks[i], llvm) == count_of(marks[i], nvrtc), "the counts of %s differ", marks[i]);
 }
 
 static ValueId extract(ValueId vector, int lane) {
@@ -294,6 +309,7 @@ Suite *backends_suite(void) {
     tcase_add_loop_test(tests, compiles_side_by_side, first, end);
     tcase_add_test(tests, passes_on_nvrtcs_complaint);
     if (TKC_HAS_LLVM) {
+        tcase_add_test(tests, both_approximate_in_the_same_places);
         tcase_add_test(tests, llvm_folds_operations_to_their_meaning);
         tcase_add_test(tests, llvm_keeps_lanes_in_order);
         tcase_add_test(tests, passes_on_llvms_complaints);
