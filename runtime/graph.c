@@ -120,11 +120,16 @@ const char *tkc_graph_result_name(const tkc_graph *graph, size_t index) {
 
 /* ---- From a call to a plan ---- */
 
-Status read_call(Call *call, const tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
-                 const tkc_tensor *results, size_t result_count, bool needs_data, Diagnostic *diagnostic) {
+Status count_call(Call *call, const tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
+                  const tkc_tensor *results, size_t result_count, bool needs_data, Diagnostic *diagnostic) {
     REQUIRE(diagnostic, graph);
     TRY(open_call(call, graph->signature, inputs, input_count, needs_data, diagnostic));
-    TRY(add_results(call, results, result_count, diagnostic));
+    return add_results(call, results, result_count, diagnostic);
+}
+
+Status read_call(Call *call, const tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
+                 const tkc_tensor *results, size_t result_count, bool needs_data, Diagnostic *diagnostic) {
+    TRY(count_call(call, graph, inputs, input_count, results, result_count, needs_data, diagnostic));
     return check_tensors(call, diagnostic);
 }
 

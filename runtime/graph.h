@@ -21,7 +21,11 @@ struct tkc_graph {
 /* As error_from, in the graph's source. The graph may be NULL. */
 tkc_error *graph_error(const tkc_graph *graph, Status status, const Diagnostic *diagnostic);
 
-/* Checks the arguments that the API's calls on tensors have in common, and each tensor alone. */
+/* Checks the arguments that the API's calls on tensors have in common, but looks at no tensor. */
+Status count_call(Call *call, const tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
+                  const tkc_tensor *results, size_t result_count, bool needs_data, Diagnostic *diagnostic);
+
+/* The same, and then checks each tensor alone. */
 Status read_call(Call *call, const tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
                  const tkc_tensor *results, size_t result_count, bool needs_data, Diagnostic *diagnostic);
 

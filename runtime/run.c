@@ -26,6 +26,7 @@ static Status build_plan(void *state) {
     return load_plan(context, planning->graph->backend, planning->cached, planning->diagnostic);
 }
 
+/* A call that needs no data is tkc_prepare's, which stops short of this. */
 static Status launch_plan(Device *device, CachedPlan *plan, const Call *call, void *stream, Diagnostic *diagnostic) {
     if (!call->needs_data) return TKC_OK;
     Scalar scalars[call->input_count + 1];
@@ -44,10 +45,18 @@ static Status run_new_plan(tkc_graph *graph, Call *call, void *stream, Diagnosti
     return TKC_OK;
 }
 
-/* A call that needs no data stops short of the launch. One with a bad overlap goes on to planning, which has the
- * better account of it. */
+/* A call with a bad overlap goes on to planning, which has the better account of it. */
+static Status find_plan(tkc_graph *graph, Call *call, Diagnostic *diagnostic, CachedPlan **plan) {
+    *plan = cache_find(&graph->cache, call, call_repeats);
+    if (*plan) return TKC_OK;
+    TRY(check_tensors(call, diagnostic));
+    if (find_updates(call, diagnostic) == TKC_OK) *plan = cache_find(&graph->cache, call, call_fits);
+    return TKC_OK;
+}
+
 static Status run_call(tkc_graph *graph, Call *call, void *stream, Diagnostic *diagnostic) {
-    CachedPlan *plan = find_updates(call, diagnostic) == TKC_OK ? cache_find(&graph->cache, call) : NULL;
+    CachedPlan *plan;
+    TRY(find_plan(graph, call, diagnostic, &plan));
     bool is_new = !plan;
     if (is_new) TRY(cached_plan_create(call, diagnostic, &plan));
     Status status = is_new ? run_new_plan(graph, call, stream, diagnostic, plan)
@@ -60,7 +69,7 @@ tkc_error *tkc_run(tkc_graph *graph, const tkc_tensor *inputs, size_t input_coun
                    size_t result_count, void *stream) {
     Diagnostic diagnostic;
     Call call;
-    Status status = read_call(&call, graph, inputs, input_count, results, result_count, true, &diagnostic);
+    Status status = count_call(&call, graph, inputs, input_count, results, result_count, true, &diagnostic);
     if (status == TKC_OK) status = run_call(graph, &call, stream, &diagnostic);
     return graph_error(graph, status, &diagnostic);
 }
@@ -69,7 +78,7 @@ tkc_error *tkc_prepare(tkc_graph *graph, const tkc_tensor *inputs, size_t input_
                        size_t result_count) {
     Diagnostic diagnostic;
     Call call;
-    Status status = read_call(&call, graph, inputs, input_count, results, result_count, false, &diagnostic);
+    Status status = count_call(&call, graph, inputs, input_count, results, result_count, false, &diagnostic);
     if (status == TKC_OK) status = run_call(graph, &call, NULL, &diagnostic);
     return graph_error(graph, status, &diagnostic);
 }

@@ -3,7 +3,6 @@
 #include "runtime/cache/plans.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "runtime/support/error.h"
 
@@ -11,40 +10,21 @@
 
 static uint64_t mix(uint64_t hash, int64_t word) { return (hash + (uint64_t)word) * 0x9e3779b97f4a7c15U; }
 
-/* Shapes are what usually tell layouts apart, and they are the cheapest part to read. The inputs' settle the rest. */
+/* Shapes are what usually tell layouts apart, and they are the cheapest part to read. The inputs' settle the rest.
+ * The call may not have been checked yet. */
 static uint64_t hash_shapes(const Call *call) {
     uint64_t hash = 0;
     for (int input = 0; input < call->input_count; input++) {
         const tkc_tensor *tensor = &call->inputs[input];
         if (call->signature->parameters.items[input].is_scalar) continue;
-        for (int axis = 0; axis < tensor->rank; axis++) hash = mix(hash, tensor->shape[axis]);
+        for (int axis = 0; axis < tensor->rank && axis < MAX_RANK; axis++) hash = mix(hash, tensor->shape[axis]);
     }
     return hash;
 }
 
-static bool lie_alike(const View *a, const View *b) {
-    return a->type == b->type && shape_equal(&a->shape, &b->shape) &&
-           a->layout.misalignment == b->layout.misalignment &&
-           memcmp(a->layout.strides, b->layout.strides, sizeof a->layout.strides) == 0;
-}
-
-static bool fits(const CachedPlan *plan, const Call *call) {
-    for (int input = 0; input < call->input_count; input++)
-        if (plan->plan.parameters[input].overwritten_by != call->overwritten_by[input]) return false;
-    for (int tensor = 0; tensor < call->count; tensor++) {
-        View view = call_view(call, tensor);
-        if (!lie_alike(&plan->views[tensor], &view)) return false;
-    }
-    return true;
-}
-
 Status cached_plan_create(const Call *call, Diagnostic *diagnostic, CachedPlan **plan) {
-    *plan = calloc(1, sizeof **plan + (size_t)call->count * sizeof(View));
+    *plan = calloc(1, sizeof **plan + (size_t)call->count * sizeof(Precedent));
     if (!*plan) return OUT_OF_MEMORY(diagnostic);
-    View *views = (View *)(*plan + 1);
-    for (int tensor = 0; tensor < call->count; tensor++) views[tensor] = call_view(call, tensor);
-    (*plan)->views = views;
-    (*plan)->hash = hash_shapes(call);
     (*plan)->users = 1;
     return TKC_OK;
 }
@@ -68,9 +48,9 @@ static void forget_from(const PlanCache *cache, CachedPlan **link) {
 }
 
 /* The link to the call's plan, or the one that ends the list. */
-static CachedPlan **link_to(PlanCache *cache, const Call *call, uint64_t hash) {
+static CachedPlan **link_to(PlanCache *cache, const Call *call, uint64_t hash, Match *matches) {
     CachedPlan **link = &cache->newest;
-    while (*link && ((*link)->hash != hash || !fits(*link, call))) link = &(*link)->older;
+    while (*link && ((*link)->hash != hash || !matches(call, (*link)->precedents))) link = &(*link)->older;
     return link;
 }
 
@@ -102,10 +82,10 @@ void cache_close(PlanCache *cache) {
     pthread_mutex_destroy(&cache->lock);
 }
 
-CachedPlan *cache_find(PlanCache *cache, const Call *call) {
+CachedPlan *cache_find(PlanCache *cache, const Call *call, Match *matches) {
     uint64_t hash = hash_shapes(call);
     pthread_mutex_lock(&cache->lock);
-    CachedPlan **link = link_to(cache, call, hash);
+    CachedPlan **link = link_to(cache, call, hash, matches);
     CachedPlan *plan = *link;
     if (plan) {
         *link = plan->older;
@@ -116,8 +96,10 @@ CachedPlan *cache_find(PlanCache *cache, const Call *call) {
 }
 
 void cache_add(PlanCache *cache, const Call *call, CachedPlan *plan) {
+    plan->hash = hash_shapes(call);
+    record_precedents(call, plan->precedents);
     pthread_mutex_lock(&cache->lock);
-    if (!*link_to(cache, call, plan->hash)) {
+    if (!*link_to(cache, call, plan->hash, call_fits)) {
         put_first(cache, plan);
         trim(cache);
     }

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "runtime/cache/residents.h"
-#include "runtime/tensors/call.h"
+#include "runtime/tensors/precedent.h"
 
 /* Past either bound, the plans used longest ago are forgotten. */
 enum { CACHE_PLANS = 256, CACHE_BYTES = 128 << 20 };
@@ -22,13 +22,13 @@ typedef struct CachedPlan {
     int held_count;
     atomic_bool is_captured;
 
-    /* The key, with the plan's placements. */
-    uint64_t hash;
-    const View *views;
-
     /* Under the lock. The cache is one of the users while the plan is in it. */
     int users;
     struct CachedPlan *older;
+
+    /* The key. */
+    uint64_t hash;
+    Precedent precedents[];
 } CachedPlan;
 
 typedef struct {
@@ -40,11 +40,14 @@ typedef struct {
 void cache_open(PlanCache *cache, Residents *residents);
 void cache_close(PlanCache *cache);
 
-/* An empty plan with the call's key and one user, which is in no cache. */
+/* An empty plan with room for the call's key and one user, which is in no cache. */
 Status cached_plan_create(const Call *call, Diagnostic *diagnostic, CachedPlan **plan);
 
+/* call_fits or call_repeats. */
+typedef bool Match(const Call *call, const Precedent *precedents);
+
 /* The call's plan, with one more user, or NULL. */
-CachedPlan *cache_find(PlanCache *cache, const Call *call);
+CachedPlan *cache_find(PlanCache *cache, const Call *call, Match *matches);
 
 /* Remembers the plan, unless another thread has meanwhile added one for the call. */
 void cache_add(PlanCache *cache, const Call *call, CachedPlan *plan);
