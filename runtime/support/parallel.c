@@ -30,7 +30,7 @@ static void *work(void *state) {
     return NULL;
 }
 
-static int usable_cores(void) {
+int usable_cores(void) {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MOST_THREADS;
 }

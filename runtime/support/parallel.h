@@ -10,4 +10,7 @@ typedef Status Task(void *state, int index, Diagnostic *diagnostic);
  * failed no more are begun, and its error is the result. */
 Status run_side_by_side(Task *task, void *state, int count, Diagnostic *diagnostic);
 
+/* The cores that this thread may run on. */
+int usable_cores(void);
+
 #endif

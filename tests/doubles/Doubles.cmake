@@ -8,4 +8,4 @@ target_include_directories(fake_cuda SYSTEM PRIVATE ${TKC_CUDA_INCLUDE_DIR})
 add_check_program(doubles)
 target_link_libraries(doubles_tests PRIVATE fake_cuda)
 target_link_options(doubles_tests PRIVATE
-    LINKER:--disable-new-dtags,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign)
+    LINKER:--disable-new-dtags,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=pthread_create)

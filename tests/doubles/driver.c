@@ -97,7 +97,9 @@ static void check_launch(const FakeLaunch *launch) {
     ck_assert(launch->stream == &watched.stream && (int64_t)fake_cuda.workspace_bytes == plan->workspace_bytes);
     void **value = launch->arguments;
     FOR_EACH (const Argument, argument, kernel->arguments) {
-        if (argument->memory == NONE)
+        if (argument->memory == NONE && argument->parameter == NONE)
+            ck_assert_mem_eq(*value, &argument->planned, (size_t)type_size(argument->type));
+        else if (argument->memory == NONE)
             ck_assert(argument->type == TKC_I16 && *(const int16_t *)*value == 7);
         else
             check_address(&plan->buffers.items[kernel->memories.items[argument->memory].buffer], *(char **)*value);
@@ -157,6 +159,20 @@ START_TEST(times_each_replay_but_the_first) {
     ck_assert(timed.calls == 2 && fake_cuda.replays == 3 && seconds[0] == 2e-3 && seconds[1] == 3e-3);
 }
 
+static tkc_error *count_pushes(void *state, void *stream) {
+    const Timed *timed = state;
+    int before = fake_cuda.pushes;
+    tkc_error *error = run(timed->graph, timed->x, 4, stream);
+    ck_assert_int_eq(fake_cuda.pushes, before);
+    return error;
+}
+
+START_TEST(leaves_a_context_that_is_current_alone) {
+    Timed timed = {api_compile(source), api_counting(128), 0};
+    SUCCEEDS(run(timed.graph, timed.x, 4, NULL));
+    SUCCEEDS(tkc_time_replays(api_context, count_pushes, &timed, &(double){0}, 1));
+}
+
 static tkc_error *do_everything(void) {
     static float x[128];
     Timed timed = {NULL, x, 0};
@@ -194,6 +210,7 @@ Suite *driver_suite(void) {
     tcase_add_test(tests, loads_equal_things_once_and_then_never_waits);
     tcase_add_test(tests, says_how_much_workspace_was_needed);
     tcase_add_test(tests, times_each_replay_but_the_first);
+    tcase_add_test(tests, leaves_a_context_that_is_current_alone);
     tcase_add_test(tests, loses_nothing_whichever_call_fails);
     suite_add_tcase(suite, tests);
     return suite;

@@ -28,21 +28,21 @@ static void report_cache(const tkc_context *context) {
     }
 }
 
-/* Gives the GPU's context, or NULL. It has no disk cache, so that the trial really compiles. */
-static tkc_context *report_gpu(const Options *options) {
+/* The GPU's context is NULL if there is none. It has no disk cache, so that the trial really compiles. */
+static Outcome report_gpu(const Options *options, tkc_context **gpu) {
     bool is_named = options->device && strcmp(options->device, "auto") != 0;
     tkc_context_options wanted = {
         .size = sizeof wanted, .device = is_named ? options->device : "cuda", .no_disk_cache = true};
-    tkc_context *gpu;
-    tkc_error *error = tkc_context_create(&wanted, &gpu);
-    print_row("GPU", tkc_context_has_gpu(gpu) ? "found" : "missing");
-    if (tkc_context_has_gpu(gpu)) {
-        printf("%s, sm_%d\n", tkc_context_device_name(gpu), tkc_context_arch(gpu));
+    tkc_error *error = tkc_context_create(&wanted, gpu);
+    if (error && error->status == TKC_ERROR_ARGUMENT) return outcome_of_options(error);
+    print_row("GPU", tkc_context_has_gpu(*gpu) ? "found" : "missing");
+    if (tkc_context_has_gpu(*gpu)) {
+        printf("%s, sm_%d\n", tkc_context_device_name(*gpu), tkc_context_arch(*gpu));
     } else {
         printf("%s\n%20s(graphs run on the simulator instead)\n", error ? error->message : "none was asked for", "");
     }
     tkc_error_free(error);
-    return gpu;
+    return DONE;
 }
 
 /* Compiles a graph that needs the math library, and loads it if there is a GPU. */
@@ -74,7 +74,8 @@ static Outcome give_verdict(tkc_context *context, const Options *options) {
 Outcome command_doctor(tkc_context *context, const Options *options) {
     print_row("tkc", "found");
     printf("%s\n", tkc_version());
-    tkc_context *gpu = report_gpu(options);
+    tkc_context *gpu;
+    REQUIRE(report_gpu(options, &gpu));
     report_tools(context);
     report_cache(context);
     Outcome outcome = give_verdict(gpu ? gpu : context, options);
