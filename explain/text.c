@@ -4,6 +4,8 @@
 #include "explain/explain.h"
 #include "explain/facts.h"
 
+static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
+
 static void print_arrays(Text *text, const Plan *plan, const Kernel *kernel, bool written) {
     int count = 0;
     FOR_EACH (const Memory, memory, kernel->memories) {
@@ -29,15 +31,16 @@ static void explain_kernel(Text *text, const Plan *plan, int number) {
     text_print(text, "\n");
     print_arrays(text, plan, facts.kernel, false);
     print_arrays(text, plan, facts.kernel, true);
-    text_print(text, "  launch    %" PRId64 " block(s) of %d threads, with %" PRId64 " bytes of shared memory\n",
-               facts.kernel->blocks, facts.kernel->threads, kernel_shared_bytes(facts.kernel));
+    text_print(text, "  launch    %" PRId64 " block%s of %d threads, with %" PRId64 " bytes of shared memory\n",
+               facts.kernel->blocks, plural(facts.kernel->blocks), facts.kernel->threads,
+               kernel_shared_bytes(facts.kernel));
     text_print(text, "  schedule  %s\n  moves     %" PRId64 " bytes\n", facts.schedule, facts.bytes_moved);
 }
 
 void explain_text(Text *text, const Plan *plan) {
-    text_print(text, "graph %s for sm_%d: %d kernel(s), moving %" PRId64 " bytes where the minimum is %" PRId64 "\n",
-               plan->graph->name, plan->target.arch, plan->kernels.count, plan_bytes_moved(plan),
-               plan_bytes_minimum(plan));
+    text_print(text, "graph %s for sm_%d: %d kernel%s, moving %" PRId64 " bytes where the minimum is %" PRId64 "\n",
+               plan->graph->name, plan->target.arch, plan->kernels.count, plural(plan->kernels.count),
+               plan_bytes_moved(plan), plan_bytes_minimum(plan));
     if (plan->workspace_bytes) text_print(text, "workspace: %" PRId64 " bytes\n", plan->workspace_bytes);
     for (int number = 0; number < plan->kernels.count; number++) explain_kernel(text, plan, number);
     if (plan->refusals.count) text_print(text, "\n");

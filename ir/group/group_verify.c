@@ -19,9 +19,12 @@ static bool is_well_typed(const Plan *plan, const Group *group, const Term *term
     return false;
 }
 
+/* A temporary holds only as much as is read of it. */
 static bool writes_each_element_once(const Plan *plan, const Group *group, const Term *store) {
+    const Buffer *buffer = &plan->buffers.items[store->buffer];
+    int64_t unwritten = shape_size(buffer->shape) - domain_size(&group->domain, store->axes);
     return store->axes == store->index.sum->variables &&
-           domain_size(&group->domain, store->axes) == shape_size(plan->buffers.items[store->buffer].shape);
+           (buffer->kind == BUFFER_TEMPORARY ? unwritten >= 0 : !unwritten);
 }
 
 static const char *term_fault(const Plan *plan, const Group *group, TermId id) {

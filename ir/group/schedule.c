@@ -1,6 +1,6 @@
 #include "ir/group/schedule.h"
 
-static Mask dimension_axes(const Dimension *dimension) {
+Mask dimension_axes(const Dimension *dimension) {
     Mask axes = 0;
     for (int i = 0; i < dimension->axis_count; i++) axes |= bit(dimension->axes[i]);
     return axes;

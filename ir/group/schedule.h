@@ -52,6 +52,8 @@ typedef struct Schedule {
     Wait wait;
 } Schedule;
 
+Mask dimension_axes(const Dimension *dimension);
+
 /* The dimensions that hold any of the axes. */
 Mask schedule_dimensions_of(const Schedule *schedule, Mask axes);
 

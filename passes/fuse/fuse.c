@@ -4,7 +4,9 @@
  * by no later kernel. Otherwise fusion starts again with that result bound for a temporary, which is copied last. */
 #include "passes/fuse/fuse.h"
 
+#include "ir/group/update.h"
 #include "passes/passes.h"
+#include "passes/tile/tile.h"
 
 static void add_callers_buffers(Plan *plan) {
     const Graph *graph = plan->graph;
@@ -46,21 +48,17 @@ static void postpone_updates(Plan *plan) {
     for (int i = 0; i < late.count; i++) plan->groups.items[early + i] = late.items[i];
 }
 
-/* The result that takes the memory that this term loads, or NONE. */
-static int overwriter_of(const Plan *plan, const Term *term) {
-    if (term->kind != TERM_LOAD || plan->buffers.items[term->buffer].kind != BUFFER_PARAMETER) return NONE;
-    return plan->parameters[plan->buffers.items[term->buffer].position].overwritten_by;
-}
-
 typedef struct {
     const Group *group;
     const Term *store;
 } Writer;
 
-static bool reads_before_writing(Writer writer, const Group *reader, const Term *load) {
-    if (!writer.group) return true;
-    return writer.group == reader && index_equal(load->index, writer.store->index) &&
-           writer.store->axes == first_bits(reader->domain.count);
+static bool reads_before_writing(Writer writer, const Group *reader, const Schedule *schedule, const Term *load) {
+    return !writer.group || (writer.group == reader && reads_own_elements(reader, schedule, load, writer.store));
+}
+
+static bool overwrites(const Plan *plan, const Term *term) {
+    return term->kind == TERM_STORE && plan->buffers.items[term->buffer].overwrites_input;
 }
 
 /* Marks each result whose old value may be read after it is written, and says whether there was one. */
@@ -69,11 +67,15 @@ static bool find_hazards(const Plan *plan, bool *is_delayed) {
     bool found = false;
     for (int number = 0; number < plan->groups.count; number++) {
         const Group *group = plan->groups.items[number];
-        FOR_EACH (const Term, term, group->terms)
-            if (term->kind == TERM_STORE) writers[term->buffer] = (Writer){group, term};
+        Schedule schedule = {0};
+        FOR_EACH (const Term, term, group->terms) {
+            if (!overwrites(plan, term)) continue;
+            writers[term->buffer] = (Writer){group, term};
+            if (!schedule.count) choose_schedule(plan, group, &schedule);
+        }
         FOR_EACH (const Term, term, group->terms) {
             int result = overwriter_of(plan, term);
-            if (result != NONE && !reads_before_writing(writers[result_buffer(plan, result)], group, term))
+            if (result != NONE && !reads_before_writing(writers[result_buffer(plan, result)], group, &schedule, term))
                 found = is_delayed[result] = true;
         }
     }

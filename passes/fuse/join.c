@@ -1,13 +1,14 @@
 /* Joining: put two groups on one domain.
  *
- * Two axes are the same axis if they step through some buffer alike. Any one-to-one pairing of axes gives the right
- * answer, provided that each load of what the other group stores then has exactly that store's index; a good pairing
- * also makes their loads of a common input equal, so that it is read once. */
+ * Two axes are the same axis if they step through some buffer alike, in either direction. Any one-to-one pairing of
+ * axes gives the right answer, provided that each load of what the other group stores then has exactly that store's
+ * index; a good pairing also makes their loads of a common input equal, so that it is read once. */
 #include "passes/fuse/fuse.h"
 
 typedef struct {
     const Group *groups[2];
     int partners[2][MAX_AXES];
+    Mask opposed[2]; /* The axes that run the other way from their partners. */
 } Pairing;
 
 static int64_t extent_of(const Pairing *pairing, int side, int axis) {
@@ -22,12 +23,14 @@ static Mask unpaired(const Pairing *pairing, int side) {
 }
 
 /* Pairs two free axes of one extent. If instead one is a multiple of the other, splits it and returns false. */
-static bool pair(Pairing *pairing, const int axes[2]) {
+static bool pair(Pairing *pairing, const int axes[2], bool is_opposed) {
     if (pairing->partners[0][axes[0]] != NONE || pairing->partners[1][axes[1]] != NONE) return true;
     int64_t extents[] = {extent_of(pairing, 0, axes[0]), extent_of(pairing, 1, axes[1])};
     if (extents[0] == extents[1]) {
-        pairing->partners[0][axes[0]] = axes[1];
-        pairing->partners[1][axes[1]] = axes[0];
+        for (int side = 0; side < 2; side++) {
+            pairing->partners[side][axes[side]] = axes[1 - side];
+            if (is_opposed) pairing->opposed[side] |= bit(axes[side]);
+        }
         return true;
     }
     int longer = extents[1] > extents[0];
@@ -39,8 +42,10 @@ static bool pair(Pairing *pairing, const int axes[2]) {
 static bool pair_strides(Pairing *pairing, const Sum *first, const Sum *second) {
     for (const Summand *a = first->parts; a < first->parts + first->count; a++)
         for (const Summand *b = second->parts; b < second->parts + second->count; b++) {
-            bool is_alike = a->scale == b->scale && a->atom->kind == ATOM_VARIABLE && b->atom->kind == ATOM_VARIABLE;
-            if (is_alike && !pair(pairing, (int[]){a->atom->variable, b->atom->variable})) return false;
+            if (a->atom->kind != ATOM_VARIABLE || b->atom->kind != ATOM_VARIABLE) continue;
+            bool is_opposed = wrapping_step(a->scale, 1, b->scale) == 0;
+            if (a->scale != b->scale && !is_opposed) continue;
+            if (!pair(pairing, (int[]){a->atom->variable, b->atom->variable}, is_opposed)) return false;
         }
     return true;
 }
@@ -71,11 +76,17 @@ static bool pair_accesses(Pairing *pairing, TermKind kind) {
     return true;
 }
 
-/* Axes that no buffer relates are independent counters, and can share threads whenever they count as far. */
+/* Axes that no buffer relates are independent counters, and can share threads whenever they count as far. They keep
+ * their order, or else one group would be transposed for nothing. */
 static void pair_leftovers(Pairing *pairing) {
+    Mask later = unpaired(pairing, 1);
     FOR_EACH_BIT (first, unpaired(pairing, 0))
-        FOR_EACH_BIT (second, unpaired(pairing, 1))
-            if (extent_of(pairing, 0, first) == extent_of(pairing, 1, second)) pair(pairing, (int[]){first, second});
+        FOR_EACH_BIT (second, later) {
+            if (extent_of(pairing, 0, first) != extent_of(pairing, 1, second)) continue;
+            pair(pairing, (int[]){first, second}, false);
+            later &= ~first_bits(second + 1);
+            break;
+        }
 }
 
 /* A split renumbers the axes, so the pairing starts again after each. */
@@ -83,6 +94,7 @@ static Pairing pair_axes(const Group *first, const Group *second) {
     Pairing pairing = {.groups = {first, second}};
     do {
         for (int axis = 0; axis < MAX_AXES; axis++) pairing.partners[0][axis] = pairing.partners[1][axis] = NONE;
+        pairing.opposed[0] = pairing.opposed[1] = 0;
     } while (!pair_accesses(&pairing, TERM_STORE) || !pair_accesses(&pairing, TERM_LOAD));
     pair_leftovers(&pairing);
     return pairing;
@@ -131,8 +143,11 @@ Group *join_groups(const Group *first, const Group *second, IsPrivate *is_privat
     Group *joined = group_create(first->pool, &pairing.groups[host]->domain);
     Index axes[2][MAX_AXES];
     domain_variables(first->pool, &joined->domain, axes[host]);
-    for (int axis = 0; axis < pairing.groups[guest]->domain.count; axis++)
-        axes[guest][axis] = axes[host][pairing.partners[guest][axis]];
+    for (int axis = 0; axis < pairing.groups[guest]->domain.count; axis++) {
+        Index partner = axes[host][pairing.partners[guest][axis]];
+        Index last = index_constant(extent_of(&pairing, guest, axis) - 1);
+        axes[guest][axis] = has_bit(pairing.opposed[guest], axis) ? index_add(first->pool, last, -1, partner) : partner;
+    }
     Joiner joiner = {joined, is_private, state, .store_numbers.arena = first->pool->arena};
     if (append(&joiner, pairing.groups[0], axes[0]) && append(&joiner, pairing.groups[1], axes[1])) return joined;
     *reason = "the second reads elements that other threads of the first write";

@@ -10,6 +10,7 @@ enum {
     SIBLING_WINDOW = 4, /* How many of a buffer's next readers each is offered to, which keeps the offers linear. */
     MAX_REDUCTIONS = 32,
     LARGE_GROUP = 48,
+    MOST_TRIES = 64, /* Each copies the group, so a large one with thousands of neighbours must give up. */
 };
 
 typedef ARRAY(int) Numbers;
@@ -21,6 +22,7 @@ typedef struct {
     int depth;  /* Greater than that of every member that it reads from. */
     int visit;
     int round; /* In which it last grew. */
+    int tries; /* The joins that it has been part of while large. */
     double seconds;
 } Member;
 
@@ -115,9 +117,12 @@ static const char *try_merge(Merger *merger, int first, int second) {
     Member *a = &merger->members[first];
     Member *b = &merger->members[second];
     if (a->group->terms.count + b->group->terms.count > MAX_TERMS ||
-        count_reductions(a->group) + count_reductions(b->group) > MAX_REDUCTIONS)
+        count_reductions(a->group) + count_reductions(b->group) > MAX_REDUCTIONS ||
+        larger(a->tries, b->tries) == MOST_TRIES)
         return "one kernel would be too long to compile quickly";
     if (has_detour(merger, first, second)) return "another kernel must run between them";
+    a->tries += a->group->terms.count > LARGE_GROUP;
+    b->tries += b->group->terms.count > LARGE_GROUP;
     const char *reason = NULL;
     Group *joined = join_groups(a->group, b->group, is_private, &(Pair){merger, first, second}, &reason);
     if (!joined) return reason;
@@ -170,14 +175,22 @@ static void enrol_stage(Merger *merger, int stage) {
     }
 }
 
+/* The stage that stores to the buffer, or over it, or NONE. */
+static int writer_over(const Merger *merger, int buffer) {
+    const Plan *plan = merger->plan;
+    int result = buffer < plan->graph->parameters.count ? plan->parameters[buffer].overwritten_by : NONE;
+    return merger->writers[result == NONE ? buffer : result_buffer(plan, result)];
+}
+
+/* An update in place needs no temporary if it shares a kernel with the readers of the old value. */
 static void make_offers(Merger *merger, int buffer) {
     Arena *arena = merger->plan->arena;
     const Buffer *shared = &merger->plan->buffers.items[buffer];
     const Numbers *readers = &merger->readers[buffer];
     int64_t bytes = shape_size(shared->shape) * type_size(shared->type);
+    int writer = writer_over(merger, buffer);
     for (int i = 0; i < readers->count; i++) {
-        if (merger->writers[buffer] != NONE)
-            PUSH(arena, &merger->offers, (Offer){merger->writers[buffer], readers->items[i], .bytes = 2 * bytes});
+        if (writer != NONE) PUSH(arena, &merger->offers, (Offer){writer, readers->items[i], .bytes = 2 * bytes});
         for (int j = i + 1; j < readers->count && j <= i + SIBLING_WINDOW; j++)
             PUSH(arena, &merger->offers, (Offer){readers->items[i], readers->items[j], .bytes = bytes});
     }

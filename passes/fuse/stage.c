@@ -70,12 +70,19 @@ static int add_table(Plan *plan, const Node *node) {
                 (Buffer){BUFFER_TABLE, name, node->type, node->shape, dense_layout(node->shape), .table = node->table});
 }
 
-/* A group over a shape. Extents of 1 get no axis, and the coordinate 0. */
-static Group *group_over(IndexPool *pool, const Shape *shape, Index *coordinates) {
+/* A part of a tensor: so many elements along each axis, from a first one. */
+typedef struct {
+    Shape shape;
+    int64_t firsts[MAX_RANK];
+} Window;
+
+/* A group over a window. Extents of 1 get no axis. */
+static Group *group_over(IndexPool *pool, const Window *window, Index *coordinates) {
     Domain domain = {0};
-    for (int axis = 0; axis < shape->rank; axis++) {
-        coordinates[axis] = index_variable(pool, domain.count, shape->extents[axis]);
-        if (shape->extents[axis] > 1) domain.extents[domain.count++] = shape->extents[axis];
+    for (int axis = 0; axis < window->shape.rank; axis++) {
+        int64_t extent = window->shape.extents[axis];
+        coordinates[axis] = index_shift(index_variable(pool, domain.count, extent), window->firsts[axis]);
+        if (extent > 1) domain.extents[domain.count++] = extent;
     }
     return group_create(pool, &domain);
 }
@@ -94,7 +101,7 @@ static TermId add_access(const Plan *plan, Group *group, Term access, const Inde
 
 Group *make_copy(const Plan *plan, IndexPool *pool, int from, int to, Origin origin) {
     Index coordinates[MAX_RANK];
-    Group *group = group_over(pool, plan->buffers.items[to].shape, coordinates);
+    Group *group = group_over(pool, &(Window){.shape = *plan->buffers.items[to].shape}, coordinates);
     TermId value = add_access(plan, group, (Term){TERM_LOAD, .buffer = from, .origin = origin}, coordinates, NONE);
     add_access(plan, group, (Term){TERM_STORE, .buffer = to, .origin = origin}, coordinates, value);
     return group;
@@ -127,11 +134,11 @@ static int demand_value(Stager *stager, NodeId id, Stage *stage, int guard, cons
     return *number;
 }
 
-/* Starts a stage that runs over `shape` and stores the node in the buffer. */
-static int start_stage(Stager *stager, NodeId id, const Shape *shape, int buffer) {
-    Index *coordinates = NEW(stager->plan->arena, Index, shape->rank);
+/* Starts a stage that runs over the window and stores the node in the buffer. */
+static int start_stage(Stager *stager, NodeId id, const Window *window, int buffer) {
+    Index *coordinates = NEW(stager->plan->arena, Index, window->shape.rank);
     Stage *stage = NEW(stager->plan->arena, Stage, 1);
-    *stage = (Stage){group_over(stager->pool, shape, coordinates), buffer, 0};
+    *stage = (Stage){group_over(stager->pool, window, coordinates), buffer, 0};
     return add_demand(stager, id, (Demand){stage, NONE, coordinates, .is_stored = true});
 }
 
@@ -158,7 +165,7 @@ static int demand_side(Stager *stager, const Node *node, const Demand *demand, i
     Index seam = past_the_seam(stager, node, demand);
     bool reaches[] = {index_low(seam) < 0, index_high(seam) >= 0};
     if (!reaches[side]) return NONE;
-    Index coordinates[MAX_RANK];
+    Index coordinates[MAX_RANK] = {0};
     memcpy(coordinates, demand->coordinates, (size_t)node->shape->rank * sizeof *coordinates);
     if (side == 1) coordinates[node->concat_axis] = seam;
     if (node_at(stager, node->operands[side])->shape->extents[node->concat_axis] == 1)
@@ -203,7 +210,7 @@ static void view_coordinates(IndexPool *pool, const Node *view, const Index *at,
 
 static void pass_demand_on(Stager *stager, const Node *node, int number) {
     Demand demand = stager->demands.items[number];
-    Index viewed[MAX_RANK];
+    Index viewed[MAX_RANK] = {0};
     if (is_view(node->kind))
         view_coordinates(stager->pool, node, demand.coordinates, node_at(stager, node->operands[0])->shape, viewed);
     const Index *coordinates = is_view(node->kind) ? viewed : demand.coordinates;
@@ -226,6 +233,11 @@ static bool is_widening(const Stager *stager, const Node *node) {
            computed_type(node_at(stager, node->operands[0])->type) == node->type;
 }
 
+/* Once an input is overwritten, what replaced it can no longer be computed again. */
+static bool is_update(const Stager *stager, int result) {
+    return result != NONE && stager->plan->buffers.items[result_buffer(stager->plan, result)].overwrites_input;
+}
+
 static bool deserves_buffer(const Stager *stager, NodeId id) {
     const Node *node = node_at(stager, id);
     const NodeState *state = &stager->nodes[id];
@@ -233,6 +245,7 @@ static bool deserves_buffer(const Stager *stager, NodeId id) {
     if (node->kind == NODE_REDUCE) return true;
     bool computes = !is_view(node->kind) && !is_widening(stager, node);
     if (computes && stager->plan->options.no_fuse) return true;
+    if (computes && state->demand_count && is_update(stager, state->first_result)) return true;
     bool is_dear = computes && state->cost > CHEAP;
     if (is_dear && state->demand_count + (state->first_result != NONE) > 1) return true;
     for (int number = state->first_demand; number != NONE; number = stager->demands.items[number].next) {
@@ -242,6 +255,26 @@ static bool deserves_buffer(const Stager *stager, NodeId id) {
         if (is_unwieldy(stager, node, demand)) return true;
     }
     return false;
+}
+
+/* What a kept node's stage runs over: only as much as is asked for, so that the last row of a norm costs one row. */
+static Window find_window(const Stager *stager, NodeId id) {
+    const Node *node = node_at(stager, id);
+    const NodeState *state = &stager->nodes[id];
+    Window window = {.shape = node->kind == NODE_REDUCE ? *node_at(stager, node->operands[0])->shape : *node->shape};
+    for (int axis = 0; axis < node->shape->rank && state->first_result == NONE; axis++) {
+        int64_t last = node->shape->extents[axis] - 1;
+        int64_t low = last;
+        int64_t high = 0;
+        for (int number = state->first_demand; number != NONE; number = stager->demands.items[number].next) {
+            low = smaller(low, larger(index_low(stager->demands.items[number].coordinates[axis]), 0));
+            high = larger(high, smaller(index_high(stager->demands.items[number].coordinates[axis]), last));
+        }
+        if (last == 0) continue;
+        window.firsts[axis] = low;
+        window.shape.extents[axis] = high - low + 1;
+    }
+    return window;
 }
 
 /* A node that is kept and is also a result is kept in that result. */
@@ -258,10 +291,10 @@ static void sweep_backward(Stager *stager, NodeId id) {
         state->buffer = add_temporary(stager->plan, node->type, node->shape);
     }
     for (; result != NONE; result = stager->next_result[result])
-        start_stage(stager, id, node->shape, stager->destinations[result]);
+        start_stage(stager, id, &(Window){.shape = *node->shape}, stager->destinations[result]);
     if (is_kept) {
-        const Shape *shape = node->kind == NODE_REDUCE ? node_at(stager, node->operands[0])->shape : node->shape;
-        pass_demand_on(stager, node, start_stage(stager, id, shape, state->buffer));
+        Window window = find_window(stager, id);
+        pass_demand_on(stager, node, start_stage(stager, id, &window, state->buffer));
         return;
     }
     for (int number = state->first_demand; number != NONE; number = stager->demands.items[number].next)

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ir/group/update.h"
 #include "passes/passes.h"
 #include "passes/tile/survey.h"
 
@@ -16,6 +17,7 @@ enum {
     ROW_BYTES_IN_FLIGHT = 32,  /* For each thread of a row, which stands idle during the reduction. */
     LOOP_BYTES_IN_FLIGHT = 64, /* For each thread, in one turn of a loop. */
     MOST_HELD_BYTES = 128,     /* Half the registers of a thread in the largest block. */
+    MOST_UNROLLED = 16,        /* However narrow an access is, it takes registers for its value, address and mask. */
     MOST_COMPUTED_SLOTS = 32,  /* Past this, a waiting row stays packed. */
     LINE_BYTES = 128,
     COLUMN_THREADS = 512,
@@ -121,7 +123,8 @@ static int64_t spare_slots(const Tiler *tiler) {
 /* The unrolling that brings what a thread loads up to `bytes`. */
 static int64_t unrolling_for(const Tiler *tiler, int64_t bytes) {
     int64_t per_slot = larger(tiler->survey.streamed_bytes, tiler->survey.narrowest);
-    return smaller(larger(bytes / (per_slot * schedule_slots(tiler->schedule, ALL_DIMENSIONS)), 1), spare_slots(tiler));
+    int64_t wanted = larger(bytes / (per_slot * schedule_slots(tiler->schedule, ALL_DIMENSIONS)), 1);
+    return smaller(smaller(wanted, MOST_UNROLLED), spare_slots(tiler));
 }
 
 static int64_t filling_threads(const Tiler *tiler) {
@@ -294,6 +297,8 @@ static Status read_schedules(Plan *plan, Diagnostic *diagnostic) {
     for (; text[strspn(text, " \t\r\n")] && count < plan->groups.count; count++) {
         TRY(schedule_parse(&text, plan->groups.items[count], &plan->schedules[count], diagnostic));
         const char *fault = schedule_fault(&plan->schedules[count], plan->groups.items[count]);
+        if (!fault && !updates_safely(plan, plan->groups.items[count], &plan->schedules[count]))
+            fault = "one thread would overwrite what another reads";
         if (fault)
             return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "the schedule cannot run kernel %d: %s", count,
                           fault);

@@ -1,0 +1,17 @@
+/* When a kernel may write a result over the input that it reads. */
+#ifndef IR_GROUP_UPDATE_H
+#define IR_GROUP_UPDATE_H
+
+#include "ir/group/schedule.h"
+
+/* The result that takes the memory that this term loads, or NONE. */
+int overwriter_of(const Plan *plan, const Term *term);
+
+/* Whether every element that the load reaches is read only by the thread that stores it. A thread's stores over an
+ * input come after all its loads, so the load then sees the old value. */
+bool reads_own_elements(const Group *group, const Schedule *schedule, const Term *load, const Term *store);
+
+/* Whether that holds for every load of memory that the group overwrites. */
+bool updates_safely(const Plan *plan, const Group *group, const Schedule *schedule);
+
+#endif
