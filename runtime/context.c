@@ -52,6 +52,8 @@ static Status open_context(tkc_context *context, const tkc_context_options *opti
     residents_open(&context->residents, context->device);
     context->target = context->device->target;
     if (arch != NONE && arch != context->target.arch) context->target = target_for_arch(arch);
+    /* Every first run on a GPU needs to know the compiler's files, even for a hit. Finding them now spares it that. */
+    if (context->device->is_gpu) compiler_identity(context->compiler, TKC_BACKEND_DEFAULT);
     return TKC_OK;
 }
 
