@@ -68,5 +68,5 @@ int main(int argument_count, char **arguments) {
     int misses = 0;
     for (int i = 1; i < argument_count; i++) misses += compare(context, arguments[i]) != DONE;
     tkc_context_free(context);
-    return (int)(misses ? FAIL("%d of %d workloads missed the target", misses, argument_count - 1) : DONE);
+    return misses ? FAIL("%d of %d workloads missed the target", misses, argument_count - 1) : DONE;
 }

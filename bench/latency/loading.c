@@ -62,7 +62,7 @@ static Outcome load_workload(Workload *workload, tkc_backend backend, const char
 }
 
 static bool has_compiler_loaded(void) {
-    static const char *const libraries[] = {"libnvrtc", "libnvJitLink", "libtkc-llvm"};
+    static const char *const libraries[] = {"libnvrtc", "libtkc-llvm"};
     FILE *maps = fopen("/proc/self/maps", "r");
     bool is_found = !maps;
     for (char line[4096]; maps && fgets(line, sizeof line, maps);)

@@ -64,7 +64,8 @@ static Status load_kernels(tkc_context *context, tkc_backend backend, CachedPlan
         const Kernel *kernel = &plan->kernels.items[i];
         Digest digest = digest_kernels(&scratch, kernel, 1);
         Digest key = digest_extend(digest, &backend, sizeof backend);
-        if ((cached->held[i] = resident_find(&context->residents, key)))
+        cached->held[i] = resident_find(&context->residents, key);
+        if (cached->held[i])
             context->activity.memory_hits++;
         else
             PUSH(plan->arena, &missing, (WantedKernel){context, backend, kernel, digest, key, &cached->held[i], false});

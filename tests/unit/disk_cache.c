@@ -245,8 +245,10 @@ START_TEST(many_processes_fill_it_at_once) {
     bool has_room = _i;
     if (!has_room) folder.limit = (uint64_t)ENTRIES / 4 * BLOCK;
     pid_t processes[PROCESSES];
-    for (int i = 0; i < PROCESSES; i++)
-        if ((processes[i] = fork()) == 0) _exit(fill(i, has_room));
+    for (int i = 0; i < PROCESSES; i++) {
+        processes[i] = fork();
+        if (processes[i] == 0) _exit(fill(i, has_room));
+    }
     for (int i = 0, status; i < PROCESSES; i++) ck_assert(waitpid(processes[i], &status, 0) > 0 && status == 0);
     ck_assert_int_eq(scratch_count("new/cache/*.tkc-draft"), 0);
     store(0);
