@@ -7,6 +7,7 @@
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
@@ -66,7 +67,11 @@ static void on_fatal_error(const char *reason) {
     longjmp(current_job->escape, 1);
 }
 
+/* These settings reach only this copy of LLVM. Sinking would move the arithmetic of an address under its access's
+ * guard, and the assembler would then keep a branch where it otherwise makes a predicated access. */
 static void start_llvm(void) {
+    static const char *const options[] = {"tkc", "-disable-machine-sink"};
+    LLVMParseCommandLineOptions(sizeof options / sizeof *options, options, "");
     LLVMInstallFatalErrorHandler(on_fatal_error);
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
@@ -114,7 +119,8 @@ static bool link_libdevice(Job *job) {
         return false;
     if (LLVMGetBitcodeModuleInContext2(job->context, bitcode, &library)) {
         LLVMDisposeMemoryBuffer(bitcode);
-        return fail(job, path, "it is not bitcode");
+        *job->complaint = '\0'; /* LLVM's own does not name the file. */
+        return fail(job, path, "the file is damaged, or is for a later LLVM");
     }
     LLVMSetTarget(library, triple);
     LLVMSetDataLayout(library, LLVMGetDataLayoutStr(job->module));

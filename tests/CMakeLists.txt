@@ -21,10 +21,15 @@ set(run_cases ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/cases/run.py --t
 add_host_test(cases ${run_cases} --device cpu)
 add_gpu_test(cases ${run_cases} --device cuda)
 
+set(backends nvrtc)
+if(TARGET tkc_llvm)
+    list(APPEND backends llvm)
+endif()
+
 set(check_workload ${CMAKE_CURRENT_SOURCE_DIR}/workloads/check.py)
 file(GLOB workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/workloads/*.tk)
 foreach(workload IN LISTS workloads)
     cmake_path(GET workload STEM name)
     add_file_test(workloads/${name} ${check_workload} ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/bench
-        ${Python3_EXECUTABLE} ${check_workload} $<TARGET_FILE:tkc> ${name})
+        ${Python3_EXECUTABLE} ${check_workload} $<TARGET_FILE:tkc> ${name} ${backends})
 endforeach()

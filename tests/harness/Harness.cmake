@@ -14,11 +14,19 @@ function(add_host_test name)
         TIMEOUT 600 ENVIRONMENT "TKC_TEST_DEVICE=cpu;UBSAN_OPTIONS=print_stacktrace=1;${scratch_cache}")
 endfunction()
 
-function(add_gpu_test name)
-    add_test(NAME gpu/${name} COMMAND on_gpu ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+function(add_gpu_test_with name setting)
+    add_test(NAME ${name} COMMAND on_gpu ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     # The driver maps memory where AddressSanitizer would keep a gap.
-    set_tests_properties(gpu/${name} PROPERTIES
-        TIMEOUT 1800 LABELS gpu SKIP_RETURN_CODE 77 ENVIRONMENT "ASAN_OPTIONS=protect_shadow_gap=0;${scratch_cache}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 1800 LABELS gpu SKIP_RETURN_CODE 77
+        ENVIRONMENT "ASAN_OPTIONS=protect_shadow_gap=0;${scratch_cache};${setting}")
+endfunction()
+
+# It runs with each back end, unless it is a text test, which names the back end itself where that matters.
+function(add_gpu_test name)
+    add_gpu_test_with(gpu/${name} TKC_TEST_BACKEND= ${ARGN})
+    if(TARGET tkc_llvm AND NOT name MATCHES "\\.(tk|test)$")
+        add_gpu_test_with(gpu/nvrtc/${name} TKC_TEST_BACKEND=nvrtc ${ARGN})
+    endif()
 endfunction()
 
 # A test runs graphs if its file, or a test header that it includes, names TKC_TEST_DEVICE.
@@ -64,7 +72,7 @@ function(add_check_program folder)
     target_link_libraries(${program} PRIVATE tkc_static ${CHECK_LIBRARY} ${SUBUNIT_LIBRARY} m)
 endfunction()
 
-# Every .tk or .test file with a RUN line is one test.
+# Every .tk or .test file with a RUN line is one test. One that says "REQUIRES: llvm" needs that back end.
 function(add_text_tests)
     file(REAL_PATH ${FILECHECK} filecheck)
     cmake_path(GET filecheck PARENT_PATH llvm_tools)
@@ -72,7 +80,8 @@ function(add_text_tests)
     foreach(name IN LISTS files)
         set(file ${CMAKE_CURRENT_SOURCE_DIR}/${name})
         file(STRINGS ${file} commands REGEX "^[ \t]*# RUN:" LIMIT_COUNT 1)
-        if(commands OR name MATCHES "\\.test$")
+        file(STRINGS ${file} needs_llvm REGEX "^# REQUIRES: llvm$")
+        if((commands OR name MATCHES "\\.test$") AND (TARGET tkc_llvm OR NOT needs_llvm))
             add_file_test(${name} ${file} ${Python3_EXECUTABLE} ${harness}/run_text.py
                 --build ${PROJECT_BINARY_DIR} --tools ${llvm_tools} ${file})
         endif()

@@ -1,40 +1,70 @@
-"""check.py TKC NAME: runs one of the benchmark's workloads at its small sizes against the reference evaluator.
+"""check.py TKC NAME BACKEND...: runs one of the benchmark's workloads at small sizes against the reference evaluator.
 
-At full size it must also compile to a cubin, and to no more kernels than its target if it is held to that.
+It does so as planned for each generation of GPU. At full size it must also assemble for each, by each back end, and
+make no more kernels than its target if it is held to that.
 """
 
 import json
 import os
+import struct
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
+from collections.abc import Iterator
 
 from targets import Workload, load_workloads
 
+ARCHS = ["sm_75", "sm_80", "sm_90", "sm_120"]
+DEVICE = os.environ.get("TKC_TEST_DEVICE", "cpu")
 
-def check_answer(tkc: str, workload: Workload) -> None:
-    device = os.environ.get("TKC_TEST_DEVICE", "cpu")
-    options = ["--sanitize"] if device == "cpu" else ["--device", device]
+
+def check_answer(tkc: str, workload: Workload, options: list[str]) -> None:
     subprocess.run([tkc, "run", workload.file, "--check", *options, *workload.small_options], check=True)
 
 
 def check_kernel_count(tkc: str, workload: Workload) -> None:
-    count = len(json.loads(subprocess.check_output([tkc, "explain", workload.file, "--json"]))["kernels"])
+    explanation = json.loads(subprocess.check_output([tkc, "explain", workload.file, "--json", "--arch", "sm_90"]))
+    count = len(explanation["kernels"])
     assert 1 <= count <= workload.kernels, f"{count} kernels, and the target is {workload.kernels}"
 
 
-def check_cubin(tkc: str, workload: Workload) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        cubin = Path(scratch, "kernels.cubin")
-        subprocess.run([tkc, workload.file, "-o", cubin], check=True)
-        assert cubin.read_bytes().startswith(b"\x7fELF"), "the cubin is no ELF file"
+def read_sections(elf: bytes) -> dict[bytes, bytes]:
+    table, entry_bytes, count, names_index = struct.unpack_from("<Q10xHHH", elf, 0x28)
+    headers = [struct.unpack_from("<I20xQQ", elf, table + i * entry_bytes) for i in range(count)]
+    names = elf[headers[names_index][1] :]
+    return {names[name : names.index(0, name)]: elf[start : start + size] for name, start, size in headers}
+
+
+def frame_sizes(cubin: bytes) -> Iterator[int]:
+    """The bytes of stack that each function uses. .nv.info is a list of attributes, of which some have a payload."""
+    has_payload, frame_size = 4, 0x11
+    info, place = read_sections(cubin)[b".nv.info"], 0
+    while place < len(info):
+        form, attribute, length = struct.unpack_from("<BBH", info, place)
+        if attribute == frame_size:
+            yield struct.unpack_from("<I", info, place + 8)[0]
+        place += 4 + (length if form == has_payload else 0)
+
+
+def check_cubin(tkc: str, workload: Workload, backend: str, arch: str) -> None:
+    cubin = subprocess.check_output([tkc, workload.file, "--emit", "cubin", "--backend", backend, "--arch", arch])
+    spilled = max(frame_sizes(cubin))
+    if arch == "sm_90" and workload.held:
+        assert spilled == 0, f"{backend} spills {spilled} bytes a thread"
+
+
+def main(tkc: str, name: str, *backends: str) -> None:
+    workload = load_workloads()[name]
+    if DEVICE != "cpu":
+        backend = os.environ.get("TKC_TEST_BACKEND")
+        check_answer(tkc, workload, ["--device", DEVICE, *(["--backend", backend] if backend else [])])
+        return
+    for arch in ARCHS:
+        check_answer(tkc, workload, ["--sanitize", "--arch", arch])
+        for backend in backends:
+            check_cubin(tkc, workload, backend, arch)
+    if workload.held:
+        check_kernel_count(tkc, workload)
 
 
 if __name__ == "__main__":
-    tkc, name = sys.argv[1:]
-    workload = load_workloads()[name]
-    check_answer(tkc, workload)
-    check_cubin(tkc, workload)
-    if workload.held:
-        check_kernel_count(tkc, workload)
+    main(*sys.argv[1:])
