@@ -72,7 +72,9 @@ def full_jobs(options: argparse.Namespace) -> Iterator[Job]:
     for backend in BACKENDS:
         for workload in WORKLOADS:
             sizes = [] if workload.held else workload.small_options
-            yield Job(f"{workload.name} by {backend}", [*check_command(workload, options), "--backend", backend, *sizes])
+            yield Job(
+                f"{workload.name} by {backend}", [*check_command(workload, options), "--backend", backend, *sizes]
+            )
 
 
 def test_job(name: str, command: list[str | Path], options: argparse.Namespace, **settings: str) -> Job:
@@ -87,7 +89,9 @@ def random_jobs(options: argparse.Namespace, backend: str, arch: str) -> Iterato
     route = {"TEST_BACKEND": backend, "TEST_ARCH": arch}
     program = ROOT / "bin" / "random_tests"
     for part in range(OPERATIONS_PARTS):
-        yield test_job("random/operations", [program, "operations"], options, **route, TEST_PART=f"{part}/{OPERATIONS_PARTS}")
+        yield test_job(
+            "random/operations", [program, "operations"], options, **route, TEST_PART=f"{part}/{OPERATIONS_PARTS}"
+        )
     end = options.seed + (options.graphs // 8 if arch else options.graphs)
     for seed in range(options.seed, end, GRAPHS_PER_JOB):
         seeds = {"RANDOM_SEED": str(seed), "RANDOM_COUNT": str(min(GRAPHS_PER_JOB, end - seed))}
@@ -112,7 +116,15 @@ def test_jobs(options: argparse.Namespace) -> Iterator[Job]:
             yield from random_jobs(options, backend, arch)
     for backend in BACKENDS:
         for case in sorted(CASES.glob("*.tk")):
-            command: list[str | Path] = [sys.executable, CASES / "run.py", "--tkc", TKC, "--device", options.device, case]
+            command: list[str | Path] = [
+                sys.executable,
+                CASES / "run.py",
+                "--tkc",
+                TKC,
+                "--device",
+                options.device,
+                case,
+            ]
             yield test_job(f"cases/{case.stem}", command, options, TEST_BACKEND=backend)
 
 
@@ -203,7 +215,9 @@ def run_bench(record: Record, options: argparse.Namespace) -> None:
 
 
 def run_timing_program(record: Record, step: str, options: argparse.Namespace) -> None:
-    outcome = run_job(Job(step, [ROOT / "bin" / f"bench_{step}", *(workload.file for workload in WORKLOADS)]), options.limit)
+    outcome = run_job(
+        Job(step, [ROOT / "bin" / f"bench_{step}", *(workload.file for workload in WORKLOADS)]), options.limit
+    )
     print(outcome.output, flush=True)
     record.add(step, outcome)
 

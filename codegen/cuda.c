@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "codegen/launch.h"
 #include "codegen/writer.h"
 
 #define HELPER "static __device__ __forceinline__ "
@@ -217,7 +218,8 @@ static const char *write_instruction(Writer *writer, int depth, const Instructio
 
 static void write_signature(Writer *writer) {
     const Kernel *kernel = writer->kernel;
-    text_print(&writer->body, "\n// Launch %" PRId64 " block(s) of %d threads.\n", kernel->blocks, kernel->threads);
+    text_print(&writer->body, "\n");
+    write_launch_note(&writer->body, "//", kernel);
     text_print(&writer->body, "extern \"C\" __global__ void __launch_bounds__(%d) %s(", kernel->threads, kernel->name);
     for (int position = 0; position < kernel->arguments.count; position++) {
         const Argument *argument = &kernel->arguments.items[position];

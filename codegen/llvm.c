@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "codegen/launch.h"
 #include "codegen/writer.h"
 
 /* The attributes of inline PTX that only computes. */
@@ -404,7 +405,8 @@ static const char *parameter_type(const Kernel *kernel, const Argument *argument
 
 static void write_signature(Writer *writer) {
     const Kernel *kernel = writer->kernel;
-    text_print(&writer->body, "\n; Launch %" PRId64 " block(s) of %d threads.\n", kernel->blocks, kernel->threads);
+    text_print(&writer->body, "\n");
+    write_launch_note(&writer->body, ";", kernel);
     write_shared_arrays(writer);
     text_print(&writer->body, "define void @%s(", kernel->name);
     for (int position = 0; position < kernel->arguments.count; position++)

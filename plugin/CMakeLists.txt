@@ -9,6 +9,9 @@ target_link_libraries(tkc_llvm PRIVATE ${TKC_LLVM_ARCHIVES} Threads::Threads ${C
 target_link_options(tkc_llvm PRIVATE
     -static-libgcc LINKER:--version-script=${exports},--exclude-libs=ALL,--no-undefined,--gc-sections,--as-needed)
 
+# GNU ld 2.40 turns some pushes into calls when it relaxes code from a later assembler, such as conda-forge's LLVM.
+target_link_options(tkc_llvm PRIVATE LINKER:--no-relax)
+
 # A program looks for the plug-in beside itself.
 foreach(folder examples tests)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "codegen/cuda.h"
+#include "codegen/launch.h"
 #include "codegen/llvm.h"
 #include "explain/explain.h"
 #include "passes/pipeline.h"
@@ -70,15 +71,32 @@ static Status show_llvm(Showing *showing) {
                       &showing->diagnostic);
 }
 
-static Status show_code(Showing *showing, CodeFormat format) {
-    TRY(plan_fully(showing));
+static Status compile_plan(Showing *showing, CodeFormat format, tkc_output **code) {
     const Plan *plan = &showing->plan;
     Order order = {showing->graph->backend, plan->kernels.items, plan->kernels.count, plan->target.arch, format};
-    return compile_through_cache(showing->graph->context, &order, &showing->arena, &showing->diagnostic,
-                                 showing->output);
+    return compile_through_cache(showing->graph->context, &order, &showing->arena, &showing->diagnostic, code);
 }
 
-static Status show_ptx(Showing *showing) { return show_code(showing, CODE_PTX); }
+static Status show_code(Showing *showing, CodeFormat format) {
+    TRY(plan_fully(showing));
+    return compile_plan(showing, format, showing->output);
+}
+
+/* The compilers drop comments, so the notes on launching are put back. */
+static Status show_ptx(Showing *showing) {
+    TRY(plan_fully(showing));
+    FOR_EACH (const Kernel, kernel, showing->plan.kernels) write_launch_note(&showing->text, "//", kernel);
+    tkc_output *ptx;
+    TRY(compile_plan(showing, CODE_PTX, &ptx));
+    char *data = output_allocate(showing->text.length + ptx->length, showing->output);
+    if (data) {
+        memcpy(data, text_string(&showing->text), showing->text.length);
+        memcpy(data + showing->text.length, ptx->data, ptx->length);
+    }
+    tkc_output_free(ptx);
+    return data ? TKC_OK : OUT_OF_MEMORY(&showing->diagnostic);
+}
+
 static Status show_cubin(Showing *showing) { return show_code(showing, CODE_CUBIN); }
 static Status show_sass(Showing *showing) { return show_code(showing, CODE_SASS); }
 

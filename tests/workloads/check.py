@@ -1,7 +1,7 @@
 """check.py TKC NAME BACKEND...: runs one of the benchmark's workloads at small sizes against the reference evaluator.
 
-It does so as planned for each generation of GPU. At full size it must also assemble for each, by each back end, and
-make no more kernels than its target if it is held to that.
+It does so as planned for each generation of GPU. At full size it must also assemble for each, by each back end, spill
+nothing on sm_90, and make no more kernels than its target if it is held to that.
 """
 
 import json
@@ -48,7 +48,7 @@ def frame_sizes(cubin: bytes) -> Iterator[int]:
 def check_cubin(tkc: str, workload: Workload, backend: str, arch: str) -> None:
     cubin = subprocess.check_output([tkc, workload.file, "--emit", "cubin", "--backend", backend, "--arch", arch])
     spilled = max(frame_sizes(cubin))
-    if arch == "sm_90" and workload.held:
+    if arch == "sm_90":
         assert spilled == 0, f"{backend} spills {spilled} bytes a thread"
 
 
