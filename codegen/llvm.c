@@ -14,10 +14,11 @@
 
 typedef struct {
     Writer *writer;
-    const char *name;  /* Of the instruction in hand, */
-    int steps;         /* and how many values it has made on the way. */
-    const char *block; /* The label of the one being written. */
-    ARRAY(const Instruction *) regions;
+    const char *name;            /* Of the instruction in hand, */
+    int steps;                   /* and how many values it has made on the way. */
+    const char *block;           /* The label of the one being written. */
+    const Instruction **openers; /* Of the regions that are open. */
+    int depth;
 } Function;
 
 #define TEXT(function, ...) FORMAT((function)->writer, __VA_ARGS__)
@@ -260,11 +261,11 @@ static void open_if(Function *function, const Instruction *it) {
 /* The block that would have ended the `if` becomes the other region, and the `else` has an end of its own. */
 static void open_else(Function *function, const Instruction *it) {
     WRITE(function, "br label %%%s", label(function, it, "end"));
-    start_block(function, label(function, function->regions.items[--function->regions.count], "end"));
+    start_block(function, label(function, function->openers[--function->depth], "end"));
 }
 
 static void close_region(Function *function) {
-    const Instruction *opener = function->regions.items[--function->regions.count];
+    const Instruction *opener = function->openers[--function->depth];
     if (opener->kind == DO_LOOP)
         close_loop(function, opener);
     else
@@ -416,7 +417,8 @@ static void write_signature(Writer *writer) {
 }
 
 static void write_kernel(Writer *writer) {
-    Function function = {.writer = writer};
+    Function function = {writer,
+                         .openers = NEW(writer->arena, const Instruction *, writer->kernel->instructions.count)};
     write_signature(writer);
     start_block(&function, "entry");
     FOR_EACH (const Instruction, it, writer->kernel->instructions)
@@ -426,7 +428,7 @@ static void write_kernel(Writer *writer) {
         function.name = FORMAT(writer, "%%%s", value_name(writer, it));
         function.steps = 0;
         writer->values[id_of(writer, it)] = write_instruction(&function, it);
-        if (opens_region(it->kind)) PUSH(writer->arena, &function.regions, it);
+        if (opens_region(it->kind)) function.openers[function.depth++] = it;
     }
     text_print(&writer->body, "  ret void\n}\n");
 }

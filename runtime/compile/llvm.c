@@ -13,10 +13,12 @@ typedef struct {
     PLUGIN_FUNCTIONS(SYMBOL_FIELD)
 } Plugin;
 
+static const char *const names[] = {PLUGIN_FUNCTIONS(SYMBOL_NAME)};
+
 Status open_llvm(Tool *tool, Diagnostic *diagnostic) {
-    static const char *const names[] = {PLUGIN_FUNCTIONS(SYMBOL_NAME)};
-    TRY(load_functions(tool, names, COUNT_OF(names), diagnostic));
-    snprintf(tool->version, sizeof tool->version, "%s", FUNCTIONS_OF(tool, Plugin)->tkc_llvm_version_1());
+    Plugin plugin;
+    TRY(load_library(tool, names, COUNT_OF(names), &plugin, diagnostic));
+    snprintf(tool->version, sizeof tool->version, "%s", plugin.tkc_llvm_version_1());
     return TKC_OK;
 }
 
@@ -57,6 +59,8 @@ Status run_llvm(const Step *step) {
     TRY(use_tool(step->compiler, TOOL_LIBDEVICE, step->diagnostic, &libdevice));
     Job job = {step, llvm->version, TKC_OK};
     NvptxRequest request = {step->input, step->input_bytes, libdevice->path, step->arch, take_answer, &job};
-    FUNCTIONS_OF(llvm, Plugin)->tkc_llvm_compile_1(&request);
+    Plugin plugin = {0};
+    bind_symbols(llvm->library, names, COUNT_OF(names), &plugin);
+    plugin.tkc_llvm_compile_1(&request);
     return job.status;
 }

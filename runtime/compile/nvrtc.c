@@ -20,6 +20,8 @@ typedef struct {
     NVRTC_FUNCTIONS(SYMBOL_FIELD)
 } Nvrtc;
 
+static const char *const names[] = {NVRTC_FUNCTIONS(SYMBOL_NAME)};
+
 /* NVRTC asks the loader for its built-ins by their bare name, which works off the loader's path only once they are
  * loaded. If they are not beside it, it may still find them, and says so itself if it does not. */
 static void open_builtins(const Tool *tool) {
@@ -30,11 +32,11 @@ static void open_builtins(const Tool *tool) {
 }
 
 Status open_nvrtc(Tool *tool, Diagnostic *diagnostic) {
-    static const char *const names[] = {NVRTC_FUNCTIONS(SYMBOL_NAME)};
-    TRY(load_functions(tool, names, COUNT_OF(names), diagnostic));
+    Nvrtc nvrtc;
+    TRY(load_library(tool, names, COUNT_OF(names), &nvrtc, diagnostic));
     int major = 0;
     int minor = 0;
-    FUNCTIONS_OF(tool, Nvrtc)->nvrtcVersion(&major, &minor);
+    nvrtc.nvrtcVersion(&major, &minor);
     snprintf(tool->version, sizeof tool->version, "%d.%d", major, minor);
     open_builtins(tool);
     return TKC_OK;
@@ -111,7 +113,9 @@ static Status compile_program(const Job *job, nvrtcProgram program) {
 Status run_nvrtc(const Step *step) {
     const Tool *tool;
     TRY(use_tool(step->compiler, TOOL_NVRTC, step->diagnostic, &tool));
-    Job job = {*step, FUNCTIONS_OF(tool, Nvrtc), tool->version};
+    Nvrtc nvrtc = {0};
+    bind_symbols(tool->library, names, COUNT_OF(names), &nvrtc);
+    Job job = {*step, &nvrtc, tool->version};
     nvrtcProgram program;
     TRY(settle_format(&job));
     TRY(check(&job, job.nvrtc->nvrtcCreateProgram(&program, step->input, "kernels.cu", 0, NULL, NULL)));

@@ -106,10 +106,10 @@ const char *compiler_identity(Compiler *compiler, tkc_backend backend) {
 
 /* ---- Opening ---- */
 
-Status load_functions(Tool *tool, const char *const *names, int count, Diagnostic *diagnostic) {
-    void *library = dlopen(tool->path, RTLD_NOW | RTLD_LOCAL);
-    if (!library) return UNAVAILABLE(diagnostic, "%s", dlerror());
-    const char *missing = bind_symbols(library, names, count, (void *)tool->functions);
+Status load_library(Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic) {
+    tool->library = dlopen(tool->path, RTLD_NOW | RTLD_LOCAL);
+    if (!tool->library) return UNAVAILABLE(diagnostic, "%s", dlerror());
+    const char *missing = bind_symbols(tool->library, names, count, functions);
     return missing ? UNAVAILABLE(diagnostic, "%s has no %s", tool->path, missing) : TKC_OK;
 }
 

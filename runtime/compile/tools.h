@@ -6,23 +6,19 @@
 
 #include "runtime/compile/compiler.h"
 
-enum { MOST_FUNCTIONS = 16 };
-
 /* An open tool stays loaded when its compiler goes, because the next context would pay to load it again. */
 typedef struct {
     char path[PATH_MAX];
     char version[32];
     bool is_open;
-    void *functions[MOST_FUNCTIONS]; /* Room for the tool's own struct of them. */
+    void *library;
 } Tool;
-
-#define FUNCTIONS_OF(tool, Struct) ((const Struct *)(const void *)(tool)->functions)
 
 /* Gives the tool, found and open. */
 Status use_tool(Compiler *compiler, ToolId id, Diagnostic *diagnostic, const Tool **tool);
 
-/* Loads the tool's library, and fills its functions from these names. */
-Status load_functions(Tool *tool, const char *const *names, int count, Diagnostic *diagnostic);
+/* Loads the tool's library, and fills a struct of its functions as bind_symbols does. */
+Status load_library(Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic);
 
 /* Each loads a tool that has been found, and notes its version. */
 typedef Status Open(Tool *tool, Diagnostic *diagnostic);

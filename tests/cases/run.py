@@ -9,8 +9,8 @@ import argparse
 import ast
 import json
 import math
-import re
 import os
+import re
 import struct
 import subprocess
 import sys
