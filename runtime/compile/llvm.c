@@ -17,7 +17,7 @@ static const char *const names[] = {PLUGIN_FUNCTIONS(SYMBOL_NAME)};
 
 Status open_llvm(Tool *tool, Diagnostic *diagnostic) {
     Plugin plugin;
-    TRY(load_library(tool, names, COUNT_OF(names), &plugin, diagnostic));
+    TRY(load_tool(tool, names, COUNT_OF(names), &plugin, diagnostic));
     snprintf(tool->version, sizeof tool->version, "%s", plugin.tkc_llvm_version_1());
     return TKC_OK;
 }

@@ -33,7 +33,7 @@ static void open_builtins(const Tool *tool) {
 
 Status open_nvrtc(Tool *tool, Diagnostic *diagnostic) {
     Nvrtc nvrtc;
-    TRY(load_library(tool, names, COUNT_OF(names), &nvrtc, diagnostic));
+    TRY(load_tool(tool, names, COUNT_OF(names), &nvrtc, diagnostic));
     int major = 0;
     int minor = 0;
     nvrtc.nvrtcVersion(&major, &minor);

@@ -106,7 +106,7 @@ const char *compiler_identity(Compiler *compiler, tkc_backend backend) {
 
 /* ---- Opening ---- */
 
-Status load_library(Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic) {
+Status load_tool(Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic) {
     tool->library = dlopen(tool->path, RTLD_NOW | RTLD_LOCAL);
     if (!tool->library) return UNAVAILABLE(diagnostic, "%s", dlerror());
     const char *missing = bind_symbols(tool->library, names, count, functions);

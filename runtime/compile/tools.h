@@ -18,7 +18,7 @@ typedef struct {
 Status use_tool(Compiler *compiler, ToolId id, Diagnostic *diagnostic, const Tool **tool);
 
 /* Loads the tool's library, and fills a struct of its functions as bind_symbols does. */
-Status load_library(Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic);
+Status load_tool(Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic);
 
 /* Each loads a tool that has been found, and notes its version. */
 typedef Status Open(Tool *tool, Diagnostic *diagnostic);

@@ -5,6 +5,7 @@
 
 #include "runtime/graph.h"
 #include "tests/support/api.h"
+#include "tests/support/settings.h"
 #include "tests/unit/suites.h"
 
 static void set_up(void) { api_open(getenv("TKC_TEST_DEVICE")); }
@@ -56,7 +57,9 @@ START_TEST(compiles_once_for_every_value_of_a_scalar) {
 START_TEST(shares_kernels_among_graphs_and_shapes) {
     float *x = api_counting(4096);
     tkc_graph *first;
-    SUCCEEDS(tkc_compile(api_context, increment, NULL, &first));
+    SUCCEEDS(tkc_compile(api_context, increment,
+                         &(tkc_compile_options){.size = sizeof(tkc_compile_options), .backend = test_backend()},
+                         &first));
     run(first, TENSOR(x, 3001), TENSOR(x, 3001));
     tkc_graph_free(first);
     run(api_compile(increment), TENSOR(x, 3001), TENSOR(x, 3001));
