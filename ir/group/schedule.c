@@ -1,5 +1,7 @@
 #include "ir/group/schedule.h"
 
+#include "ir/group/peel.h"
+
 Mask dimension_axes(const Dimension *dimension) {
     Mask axes = 0;
     for (int i = 0; i < dimension->axis_count; i++) axes |= bit(dimension->axes[i]);
@@ -34,8 +36,13 @@ int64_t schedule_factor(const Schedule *schedule, Mask dimensions, Level level) 
 }
 
 int64_t schedule_slots(const Schedule *schedule, Mask dimensions) {
-    return capped_product(schedule_factor(schedule, dimensions, LEVEL_UNROLL),
-                          schedule_factor(schedule, dimensions, LEVEL_VECTOR));
+    int64_t product = 1;
+    FOR_EACH_BIT (number, dimensions & first_bits(schedule->count)) {
+        const Dimension *it = &schedule->dimensions[number];
+        product = capped_product(product,
+                                 capped_product(it->factors[LEVEL_UNROLL], it->factors[LEVEL_VECTOR]) + it->is_peeled);
+    }
+    return product;
 }
 
 int schedule_threads(const Schedule *schedule) {
@@ -60,6 +67,7 @@ Dimension *schedule_add_dimension(Schedule *schedule) {
     Dimension *dimension = &schedule->dimensions[schedule->count++];
     dimension->axis_count = 0;
     dimension->extent = 1;
+    dimension->is_peeled = false;
     for (int level = 0; level < LEVEL_COUNT; level++) dimension->factors[level] = 1;
     return dimension;
 }
@@ -121,5 +129,6 @@ const char *schedule_fault(const Schedule *schedule, const Group *group) {
     const char *fault = coverage_fault(schedule, &group->domain);
     FOR_EACH (const Term, term, group->terms)
         if (!fault && term->kind == TERM_REDUCE) fault = reduction_fault(schedule, term);
-    return fault ? fault : hardware_fault(schedule, group);
+    if (!fault) fault = hardware_fault(schedule, group);
+    return fault ? fault : peeling_fault(schedule, group);
 }

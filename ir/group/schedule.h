@@ -34,6 +34,7 @@ typedef struct {
     int axes[MAX_AXES];
     int64_t extent;
     int64_t factors[LEVEL_COUNT];
+    bool is_peeled; /* See peel.h. */
 } Dimension;
 
 /* How a value that is needed both before and after a reduction waits, where no loop makes the thread read it again. */

@@ -16,6 +16,7 @@ void schedule_print(Text *text, const Schedule *schedule) {
         for (int level = 0; level < LEVEL_COUNT; level++)
             if (dimension->factors[level] > 1)
                 text_print(text, " %s=%" PRId64, level_names[level], dimension->factors[level]);
+        if (dimension->is_peeled) text_print(text, " peeled");
         if (number == schedule->fastest && number != schedule->count - 1) text_print(text, " fastest");
     }
     if (schedule->wait == WAIT_PACKED) text_print(text, " packed");
@@ -67,6 +68,10 @@ static const char *read_item(Reader *reader, Schedule *schedule) {
         schedule->fastest = schedule->count - 1;
         return NULL;
     }
+    if (accept(reader, "peeled")) {
+        schedule->dimensions[schedule->count - 1].is_peeled = true;
+        return NULL;
+    }
     if (accept(reader, "packed")) {
         schedule->wait = WAIT_PACKED;
         return NULL;
@@ -77,7 +82,7 @@ static const char *read_item(Reader *reader, Schedule *schedule) {
         schedule->dimensions[schedule->count - 1].factors[level] = factor;
         return factor > 0 ? NULL : "= and a factor of at least 1";
     }
-    return "grid, loop, unroll, warp, lane, vector, fastest, packed or [";
+    return "grid, loop, unroll, warp, lane, vector, peeled, fastest, packed or [";
 }
 
 static void cover_the_rest(Schedule *schedule, const Group *group) {

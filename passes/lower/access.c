@@ -47,7 +47,7 @@ static Run longest_run(const Lowering *lowering, bool loads, const Element *firs
          lanes++) {
         do next++;
         while (loads && next < end && is_at(next, first, lanes - 1));
-        if (is_power_of_two(lanes) && is_aligned(layout, run.type, first->point.index, lanes))
+        if (is_power_of_two(lanes) && is_aligned_here(lowering, layout, run.type, first->point.index, lanes))
             run = (Run){first, next, run.type, .lanes = lanes};
     }
     return run;

@@ -84,6 +84,8 @@ static ValueId emit_thread_atom(Lowering *lowering, const Atom *atom) {
 /* A vector's number is left as two parts: that of slot 0, and the constant that the slot is ahead of it. */
 static Address emit_atom(Lowering *lowering, const Atom *atom, int slot) {
     if (atom_variables(atom) == bit(VARIABLE_THREAD)) return (Address){emit_thread_atom(lowering, atom), 0};
+    if (atom->variable == VARIABLE_HEAD) return (Address){emit_head(lowering), 0};
+    if (atom->variable == VARIABLE_END) return (Address){emit_end_position(lowering), 0};
     if (atom->kind == ATOM_VARIABLE) {
         int number = atom->variable - VARIABLE_VECTOR;
         return (Address){emit_vector(lowering, number), lowering->slots[slot].steps[number].vectors};

@@ -1,4 +1,5 @@
 /* Where a thread is: which vector of each dimension its slots hold, and whether they lie inside the domain. */
+#include "ir/group/peel.h"
 #include "passes/lower/lowering.h"
 
 static const Dimension *dimension_at(const Lowering *lowering, int number) {
@@ -76,35 +77,52 @@ static bool is_fixed(const Lowering *lowering, int number) {
     return !has_bit(lowering->gridded, number) && dimension->factors[LEVEL_LOOP] * threads_along(dimension) == 1;
 }
 
-/* Fills in one dimension of every slot. Its step counts `stride` in a slot's number. */
-static void place_dimension(Lowering *lowering, int number, int stride) {
+/* The position in a lane of whichever vector a slot holds. The lane after a peeled row's last is for its ends. */
+static Index position_in_lane(const Lowering *lowering, int number, int lane) {
     const Dimension *dimension = dimension_at(lowering, number);
     IndexPool *pool = lowering->pool;
+    int64_t width = dimension->factors[LEVEL_VECTOR];
+    if (is_fixed(lowering, number)) return index_constant(lane);
+    if (lane >= width) return index_variable(pool, VARIABLE_END, dimension->extent);
+    Index head = index_variable(pool, VARIABLE_HEAD, dimension->is_peeled ? width : 1);
+    Index vector = index_variable(pool, VARIABLE_VECTOR + number, larger(ceiling_divide(dimension->extent, width), 2));
+    return index_add(pool, index_shift(head, lane), width, vector);
+}
+
+/* Fills in one dimension of every slot. Its step counts `stride` in a slot's number. */
+static void place_steps(Lowering *lowering, int number, int stride) {
+    const Dimension *dimension = dimension_at(lowering, number);
     int width = (int)dimension->factors[LEVEL_VECTOR];
     int steps = (int)schedule_slots(lowering->schedule, bit(number));
-    lowering->vectors[number] = NONE;
-    if (dimension->extent != dimension_coverage(dimension)) lowering->masked |= bit(number);
-    lowering->places[number] =
-        index_add(pool, place_among(lowering, bit(number), LEVEL_LANE), dimension->factors[LEVEL_LANE],
-                  place_among(lowering, bit(number), LEVEL_WARP));
-    bool fixed = is_fixed(lowering, number);
-    Index vector = index_variable(pool, VARIABLE_VECTOR + number, larger(ceiling_divide(dimension->extent, width), 2));
-    Index start = index_scale(pool, vector, fixed ? 0 : width);
+    int in_vectors = is_fixed(lowering, number) ? 0 : steps - dimension->is_peeled;
     for (int i = 0; i < lowering->slot_count; i++) {
         Slot *slot = &lowering->slots[i];
         int step = i / stride % steps;
-        int lane = fixed ? step : step % width;
+        int lane = step < in_vectors ? step % width : step;
         slot->steps[number] =
             (Step){step * stride, lane * stride, lane, NONE, (step - lane) / width * threads_along(dimension)};
         const Slot *twin = &lowering->slots[slot->steps[number].lane_part];
         if (twin == slot)
-            dimension_coordinates(pool, &lowering->group->domain, dimension, index_shift(start, lane), slot->axes);
+            dimension_coordinates(lowering->pool, &lowering->group->domain, dimension,
+                                  position_in_lane(lowering, number, lane), slot->axes);
         for (int j = 0; j < dimension->axis_count; j++) slot->axes[dimension->axes[j]] = twin->axes[dimension->axes[j]];
     }
 }
 
+static void place_dimension(Lowering *lowering, int number, int stride) {
+    const Dimension *dimension = dimension_at(lowering, number);
+    lowering->vectors[number] = NONE;
+    if (dimension->is_peeled) lowering->peeled = number;
+    if (dimension->is_peeled || dimension->extent != dimension_coverage(dimension)) lowering->masked |= bit(number);
+    Index lane = place_among(lowering, bit(number), LEVEL_LANE);
+    Index warp = place_among(lowering, bit(number), LEVEL_WARP);
+    lowering->places[number] = index_add(lowering->pool, lane, dimension->factors[LEVEL_LANE], warp);
+    place_steps(lowering, number, stride);
+}
+
 void place_slots(Lowering *lowering) {
     lowering->gridded = find_gridded(lowering);
+    lowering->peeled = NONE;
     lowering->slot_count = (int)schedule_slots(lowering->schedule, ALL_DIMENSIONS);
     lowering->slots = NEW(lowering->plan->arena, Slot, lowering->slot_count);
     int stride = 1;
@@ -113,6 +131,9 @@ void place_slots(Lowering *lowering) {
         place_dimension(lowering, number, stride);
         stride *= (int)schedule_slots(lowering->schedule, bit(number));
     }
+    if (lowering->peeled == NONE) return;
+    Index start = leading_row_start(lowering->plan, lowering->group, dimension_at(lowering, lowering->peeled));
+    lowering->row_start = index_substitute(lowering->pool, start, lowering->slots[0].axes);
 }
 
 int project_slot(const Lowering *lowering, int slot, Mask dimensions) {
@@ -169,36 +190,46 @@ ValueId emit_vector(Lowering *lowering, int number) {
     return *known = emit_step(builder, first, lowering->loop_counters[number], stride);
 }
 
-bool is_ragged(const Dimension *dimension) { return dimension->extent % dimension->factors[LEVEL_VECTOR] != 0; }
+/* In a type that holds every position that the factors reach. */
+ValueId emit_extent(Lowering *lowering, int number) {
+    const Dimension *dimension = dimension_at(lowering, number);
+    Type type = type_up_to(dimension_coverage(dimension) + (dimension->is_peeled ? MAX_THREADS : -1));
+    return emit_integer_size(lowering->builder, (Role){"extent", bit(number)}, type, dimension->extent);
+}
+
+bool is_ragged(const Dimension *dimension) {
+    return !dimension->is_peeled && dimension->extent % dimension->factors[LEVEL_VECTOR] != 0;
+}
 
 /* The positions that need no mask. It claims only what also holds for the neighbouring extents. */
 static int64_t sure_extent(const Lowering *lowering, int number) {
     const Dimension *dimension = dimension_at(lowering, number);
-    if (lowering->builder->is_static || is_fixed(lowering, number)) return dimension->extent;
-    return has_bit(lowering->gridded, number) ? 0 : power_of_two_at_most(dimension->extent - 1);
+    int64_t ends = dimension->is_peeled ? 2 * dimension->factors[LEVEL_VECTOR] : 0;
+    if (lowering->builder->is_static || is_fixed(lowering, number)) return dimension->extent - ends;
+    return has_bit(lowering->gridded, number) ? 0 : power_of_two_at_most(dimension->extent - 1) - ends;
 }
 
 static ValueId emit_mask(Lowering *lowering, const Step *step, int number) {
     Builder *builder = lowering->builder;
     const Dimension *dimension = dimension_at(lowering, number);
     int64_t width = dimension->factors[LEVEL_VECTOR];
-    int64_t coverage = dimension_coverage(dimension);
+    if (dimension->is_peeled && step->lane >= width) return emit_has_end(lowering);
     int64_t ahead = step->vectors * width + step->lane;
-    int64_t last_start = coverage - width * (level_stride(dimension, LEVEL_LOOP) - threads_along(dimension) + 1);
-    bool is_sure = last_start + ahead < sure_extent(lowering, number);
+    int64_t last_turn = dimension_coverage(dimension) - width * level_stride(dimension, LEVEL_LOOP);
+    bool is_sure = last_turn + width * (threads_along(dimension) - 1) + ahead < sure_extent(lowering, number);
     if (is_sure || is_fixed(lowering, number)) return emit_constant(builder, TKC_BOOL, is_sure);
-    Type type = type_up_to(coverage - 1);
-    ValueId start = emit_binary(builder, OP_MULTIPLY, emit_cast(builder, type, emit_vector(lowering, number)),
-                                emit_integer(builder, type, width));
-    ValueId position = emit_binary(builder, OP_ADD, start, emit_integer(builder, type, ahead));
-    return emit_binary(builder, OP_LESS, position,
-                       emit_integer_size(builder, (Role){"extent", bit(number)}, type, dimension->extent));
+    ValueId limit = dimension->is_peeled ? emit_body(lowering) : emit_extent(lowering, number);
+    Type type = type_of(builder, limit);
+    ValueId vector = emit_vector(lowering, number);
+    ValueId start = emit_step(builder, emit_integer(builder, type, 0), vector, emit_integer(builder, type, width));
+    return BINARY(LESS, BINARY(ADD, start, emit_integer(builder, type, ahead)), limit);
 }
 
 /* The lanes of a whole vector share one test. */
 static ValueId find_mask(Lowering *lowering, int slot, int number) {
     const Step *own = &lowering->slots[slot].steps[number];
-    bool shares = !is_ragged(dimension_at(lowering, number)) && !is_fixed(lowering, number);
+    const Dimension *dimension = dimension_at(lowering, number);
+    bool shares = own->lane < dimension->factors[LEVEL_VECTOR] && !is_ragged(dimension) && !is_fixed(lowering, number);
     Step *step = &lowering->slots[own->part - (shares ? own->lane_part : 0)].steps[number];
     if (!is_visible(lowering->builder, step->is_inside)) step->is_inside = emit_mask(lowering, step, number);
     return step->is_inside;

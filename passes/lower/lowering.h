@@ -10,8 +10,9 @@
 #include "passes/lower/builder.h"
 
 /* The variables of a kernel's index expressions. Each dimension has one, which numbers the vectors along it. They say
- * nothing of blocks and loops, so that an expression has the same form however many of those there are. */
-enum { VARIABLE_THREAD, VARIABLE_VECTOR };
+ * nothing of blocks and loops, so that an expression has the same form however many of those there are. A peeled row
+ * adds the length of its head, and the position of this thread's element of its ends. */
+enum { VARIABLE_THREAD, VARIABLE_HEAD, VARIABLE_END, VARIABLE_VECTOR };
 
 /* Where a slot lies along one dimension. A dimension that one thread holds whole counts as a single vector. */
 typedef struct {
@@ -51,6 +52,9 @@ typedef struct {
     ValueId loop_counters[MAX_DIMENSIONS];
     ValueId vectors[MAX_DIMENSIONS]; /* What emit_vector last gave, or NONE. */
 
+    int peeled;      /* The dimension that is, or NONE. */
+    Index row_start; /* Where that one starts in memory. */
+
     Mask open_loops;
     Mask masked;         /* The dimensions in which a slot may lie past the extent. */
     ValueId sweep_start; /* The first instruction of the current pass over the data. */
@@ -77,11 +81,26 @@ Mask lane_bits(const Lowering *lowering, Mask dimensions);
 ValueId emit_first_vector(Lowering *lowering, int dimension);
 ValueId emit_vector(Lowering *lowering, int dimension);
 
+ValueId emit_extent(Lowering *lowering, int dimension);
+
 /* Whether the dimension ends in the middle of a vector, whose lanes then need a guard each. */
 bool is_ragged(const Dimension *dimension);
 
 /* Whether the slot is inside the dimensions' extents. */
 ValueId emit_is_inside(Lowering *lowering, int slot, Mask dimensions);
+
+/* ---- ends.c: a peeled row ---- */
+
+/* The elements before its whole vectors, and in them. */
+ValueId emit_head(Lowering *lowering);
+ValueId emit_body(Lowering *lowering);
+
+/* This thread's element of the row's ends, and whether it has one. */
+ValueId emit_end_position(Lowering *lowering);
+ValueId emit_has_end(Lowering *lowering);
+
+/* As is_aligned, but knowing that the body starts aligned. */
+bool is_aligned_here(const Lowering *lowering, const Layout *layout, Type type, Index index, int lanes);
 
 /* ---- address.c: index expressions as instructions ---- */
 

@@ -1,5 +1,6 @@
 #include "passes/tile/survey.h"
 
+#include "ir/group/peel.h"
 #include "ir/group/traffic.h"
 
 enum {
@@ -8,6 +9,7 @@ enum {
     INSTRUCTION_BUDGET = 8192,
     SLOT_LIMIT = 128,
     WORD_BYTES = 4,
+    FEWEST_PEELED_VECTORS = 48, /* With fewer, the slot for the ends is too much of a thread's work. */
 };
 
 static void find_streams(Survey *survey) {
@@ -182,12 +184,44 @@ static bool suits_length(const Survey *survey, const Dimension *dimension, int w
     return !(is_between && has_bit(survey->reduced, dimension->axes[0]));
 }
 
-int survey_vector_width(const Survey *survey, const Dimension *dimension) {
+static int widest_vector(const Survey *survey, const Dimension *dimension) {
     int64_t room = survey->most_slots / domain_size(&survey->group->domain, survey->unrolled);
     if (survey->across != NONE || survey->unrolled) room = smaller(room, dimension->extent);
-    int widest = (int)power_of_two_at_most(smaller(VECTOR_BYTES / widest_stream(survey, dimension), room));
+    return (int)power_of_two_at_most(smaller(VECTOR_BYTES / widest_stream(survey, dimension), room));
+}
+
+int survey_vector_width(const Survey *survey, const Dimension *dimension) {
+    int widest = widest_vector(survey, dimension);
     int width = widest;
     while (width > 1 && !(suits_length(survey, dimension, width, widest) && suits_vectors(survey, dimension, width)))
         width /= 2;
     return width;
+}
+
+/* Each row adds up in an order of its own, so a result that rows share would differ between them. */
+static bool has_shared_reduction(const Group *group, Mask rows) {
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE && !is_subset(rows, term->axes)) return true;
+    return false;
+}
+
+int survey_peeled_width(const Survey *survey, const Dimension *dimension) {
+    const Group *group = survey->group;
+    int width = widest_vector(survey, dimension);
+    Index leading = leading_row_start(survey->plan, group, dimension);
+    if (dimension->extent <= (int64_t)FEWEST_PEELED_VECTORS * width ||
+        has_shared_reduction(group, leading.sum->variables))
+        return 1;
+    bool found = false;
+    for (int i = 0; i < survey->streams.count; i++) {
+        const Term *access = survey->streams.items[i];
+        Index start;
+        if (!runs_along(survey, dimension, access)) continue;
+        if (!find_row_start(survey->plan, group, dimension, access, &start)) return 1;
+        Index apart = index_add(group->pool, start, -1, leading);
+        bool agrees = sum_divisor(apart.sum) % width == 0 && apart.offset % width == 0;
+        if (!agrees && is_subset(leading.sum->variables, access->axes)) return 1;
+        found = true;
+    }
+    return found ? width : 1;
 }

@@ -28,4 +28,7 @@ Survey survey_group(const Plan *plan, const Group *group);
 /* How many neighbouring points of the dimension can share one aligned access. */
 int survey_vector_width(const Survey *survey, const Dimension *dimension);
 
+/* Likewise if the dimension is peeled, which needs the streams' rows to start equally far off alignment. */
+int survey_peeled_width(const Survey *survey, const Dimension *dimension);
+
 #endif

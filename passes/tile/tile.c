@@ -27,8 +27,9 @@ enum {
 typedef struct {
     Survey survey;
     Schedule *schedule;
-    int parallel;                    /* The dimension of the axes that nothing reduces. It may have none. */
-    Mask reduced;                    /* Dimensions. */
+    int parallel; /* The dimension of the axes that nothing reduces. It may have none. */
+    Mask reduced; /* Dimensions. */
+    bool peels;
     int64_t extents[MAX_DIMENSIONS]; /* What the factors are chosen for, which may be more than is there. */
 } Tiler;
 
@@ -148,6 +149,17 @@ static void give_vector(Tiler *tiler, int number) {
             smaller(survey_vector_width(&tiler->survey, dimension), power_of_two_at_most(spare_slots(tiler)));
 }
 
+static bool try_peeling(Tiler *tiler) {
+    int number = tiler->schedule->fastest;
+    const Dimension *dimension = &tiler->schedule->dimensions[number];
+    if (tiler->reduced != bit(number) || tiler->survey.unrolled) return false;
+    if (*factor(tiler, number, LEVEL_VECTOR) * tiler->survey.narrowest == VECTOR_BYTES) return false;
+    int width = survey_peeled_width(&tiler->survey, dimension);
+    if (width <= *factor(tiler, number, LEVEL_VECTOR)) return false;
+    *factor(tiler, number, LEVEL_VECTOR) = width;
+    return true;
+}
+
 /* 1, 2, 3, 4, 6, 8, 12 and so on. A row then leaves under a third of its slots idle, which costs it no memory traffic.
  */
 static int64_t round_to_step(int64_t count) {
@@ -245,7 +257,8 @@ static void fill_block(Tiler *tiler) {
     int64_t bytes = tiler->reduced ? ROW_BYTES_IN_FLIGHT : VECTOR_BYTES;
     *factor(tiler, tiler->parallel, LEVEL_LANE) *= WARP_SIZE / used(tiler, LEVEL_LANE);
     give_warps(tiler, tiler->parallel);
-    if (fills_gpu(tiler)) give(tiler, tiler->parallel, LEVEL_UNROLL, smaller(unrolling_for(tiler, bytes), 8));
+    if (fills_gpu(tiler) && !tiler->peels)
+        give(tiler, tiler->parallel, LEVEL_UNROLL, smaller(unrolling_for(tiler, bytes), 8));
     for (int number = 0; number < tiler->schedule->count; number++) cover_rest(tiler, number);
 }
 
@@ -270,23 +283,31 @@ static void fit_grid(Tiler *tiler) {
     }
 }
 
-const char *choose_schedule(const Plan *plan, const Group *group, Schedule *schedule) {
+static const char *tile_group(Tiler *tiler, bool may_peel) {
+    Schedule *schedule = tiler->schedule;
     *schedule = (Schedule){0};
-    Tiler tiler = {survey_group(plan, group), .schedule = schedule};
-    const char *reason = gather_dimensions(&tiler);
+    const char *reason = gather_dimensions(tiler);
     if (reason) return reason;
     for (int number = 0; number < schedule->count; number++)
-        tiler.extents[number] = schedule->dimensions[number].extent;
-    give_vector(&tiler, schedule->fastest);
-    round_reduced_extents(&tiler);
-    if (tiler.survey.across != NONE) tile_transposition(&tiler);
-    if (tiler.reduced) (has_bit(tiler.reduced, schedule->fastest) ? tile_rows : tile_columns)(&tiler);
-    fill_block(&tiler);
-    fit_shared_memory(&tiler);
-    fit_grid(&tiler);
-    if (tiler.survey.revisits && schedule_slots(schedule, ALL_DIMENSIONS) > MOST_COMPUTED_SLOTS)
+        tiler->extents[number] = schedule->dimensions[number].extent;
+    give_vector(tiler, schedule->fastest);
+    tiler->peels = may_peel && try_peeling(tiler);
+    round_reduced_extents(tiler);
+    if (tiler->survey.across != NONE) tile_transposition(tiler);
+    if (tiler->reduced) (has_bit(tiler->reduced, schedule->fastest) ? tile_rows : tile_columns)(tiler);
+    fill_block(tiler);
+    fit_shared_memory(tiler);
+    fit_grid(tiler);
+    if (tiler->survey.revisits && schedule_slots(schedule, ALL_DIMENSIONS) > MOST_COMPUTED_SLOTS)
         schedule->wait = WAIT_PACKED;
-    return schedule_fault(schedule, group);
+    schedule->dimensions[schedule->fastest].is_peeled = tiler->peels;
+    return schedule_fault(schedule, tiler->survey.group);
+}
+
+const char *choose_schedule(const Plan *plan, const Group *group, Schedule *schedule) {
+    Tiler tiler = {survey_group(plan, group), .schedule = schedule};
+    const char *fault = tile_group(&tiler, true);
+    return fault && tiler.peels ? tile_group(&tiler, false) : fault;
 }
 
 /* ---- The pass ---- */

@@ -1,0 +1,50 @@
+#include "ir/group/peel.h"
+
+#include "ir/group/traffic.h"
+
+bool find_row_start(const Plan *plan, const Group *group, const Dimension *dimension, const Term *access,
+                    Index *start) {
+    Index axes[MAX_AXES];
+    domain_variables(group->pool, &group->domain, axes);
+    Index position = index_variable(group->pool, dimension->axes[0], dimension->extent);
+    dimension_coordinates(group->pool, &group->domain, dimension, position, axes);
+    Index rest = index_add(group->pool, index_substitute(group->pool, access->index, axes), -1, position);
+    *start = index_shift(rest, plan->buffers.items[access->buffer].layout.misalignment / type_size(access->type));
+    return !(rest.sum->variables & position.sum->variables);
+}
+
+Index leading_row_start(const Plan *plan, const Group *group, const Dimension *dimension) {
+    Index leading = index_constant(0);
+    int64_t most = 0;
+    FOR_EACH (const Term, term, group->terms) {
+        Index start;
+        if (!is_access(term) || access_elements(group, term) <= most) continue;
+        if (!find_row_start(plan, group, dimension, term, &start)) continue;
+        leading = start;
+        most = access_elements(group, term);
+    }
+    return leading;
+}
+
+/* Each row is cut in its own way, so a thread must have one row only. */
+static const char *dimension_fault(const Schedule *schedule, const Group *group, int number) {
+    const Dimension *dimension = &schedule->dimensions[number];
+    Mask others = ALL_DIMENSIONS & ~bit(number);
+    int64_t width = dimension->factors[LEVEL_VECTOR];
+    if (schedule_dimensions_of(schedule, group_reduced_axes(group)) != bit(number))
+        return "only the one reduced dimension can be peeled";
+    if (schedule_slots(schedule, others) > 1 || schedule_factor(schedule, others, LEVEL_LOOP) > 1)
+        return "a thread would have several peeled rows";
+    if (width < 2 || !is_power_of_two(width) || dimension->extent < 4 * width)
+        return "a peeled row needs at least four vectors, whose width is a power of two";
+    if (dimension->factors[LEVEL_WARP] * dimension->factors[LEVEL_LANE] < 2 * (width - 1))
+        return "a peeled row needs a thread for each element of its two ends";
+    return NULL;
+}
+
+const char *peeling_fault(const Schedule *schedule, const Group *group) {
+    const char *fault = NULL;
+    for (int number = 0; number < schedule->count && !fault; number++)
+        if (schedule->dimensions[number].is_peeled) fault = dimension_fault(schedule, group, number);
+    return fault;
+}
