@@ -26,7 +26,7 @@ typedef int ValueId;
     X(EXTRACT,  "extract",  true,  false) /* vector: its lane `immediate` */                                           \
     X(VECTOR,   "vector",   true,  false) /* parts of one width: all their lanes, the first lowest */                  \
     X(PACK,     "pack",     true,  false) /* two f32: both cast to a narrow float, as two lanes */                     \
-    X(PIN,      "pin",      true,  false) /* value: itself, but a back end cannot tell, so it reuses nothing */        \
+    X(PIN,      "pin",      true,  false) /* value: itself, but no compiler can tell, for each `immediate` */          \
     X(SHUFFLE,  "shuffle",  true,  false) /* value: as the lane (this lane ^ `immediate`) has it; all 32 take part */  \
     X(BARRIER,  "barrier",  false, true)  /* waits for the whole block, and orders its memory accesses */              \
     X(VARIABLE, "variable", true,  false) /* first value: a cell that only `read` and `write` may name */              \
