@@ -183,6 +183,21 @@ static const char *write_extract(Function *function, const Instruction *it) {
     return DEFINE(function, "bitcast %s %s to %s", integer_type(size), bits, llvm_type(it->type));
 }
 
+static bool widens_signed_byte(const Writer *writer, const Instruction *it) {
+    const Instruction *lane = operand_value(writer, it, 0);
+    return it->op == OP_CAST && it->type == TKC_I32 && lane->kind == DO_EXTRACT && lane->type == TKC_I8 &&
+           operand_value(writer, lane, 0)->lanes >= 4;
+}
+
+/* One permutation picks the byte and spreads its sign. Left in two steps, a byte on its way to a float would be
+ * converted straight from the word, by a unit that has a quarter of the speed. */
+static const char *write_signed_byte(Function *function, const Instruction *it) {
+    const Instruction *lane = operand_value(function->writer, it, 0);
+    int selector = 0x8880 + 0x1111 * (int)(lane->immediate % 4);
+    return DEFINE(function, "call i32 asm \"prmt.b32 $0, $1, 0, 0x%x;\", \"=r,r\"(i32 %s) " PURE, selector,
+                  word_of(function, lane, (int)lane->immediate / 4));
+}
+
 static const char *write_vector(Function *function, const Instruction *it) {
     const Instruction *part = operand_value(function->writer, it, 0);
     const char *words[4] = {0};
@@ -366,7 +381,7 @@ static const char *write_instruction(Function *function, const Instruction *it) 
     case DO_ARGUMENT: return write_argument(function, it);
     case DO_THREAD: return DEFINE(function, "call i32 @llvm.nvvm.read.ptx.sreg.tid.x()");
     case DO_BLOCK: return DEFINE(function, "call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()");
-    case DO_APPLY:
+    case DO_APPLY: return (widens_signed_byte(writer, it) ? write_signed_byte : write_operation)(function, it);
     case DO_PACK: return write_operation(function, it);
     case DO_LOAD:
     case DO_STORE: return write_access(function, it);

@@ -109,6 +109,26 @@ static void answer_questions(const Job *job) {
     }
 }
 
+/* LLVM 19 makes a test and a choice of this, where the GPU needs one logical instruction. */
+static void replace_copysign(const Job *job) {
+    LLVMValueRef intrinsic = LLVMGetNamedFunction(job->module, "llvm.copysign.f32");
+    if (!intrinsic) return;
+    LLVMTypeRef word = LLVMInt32TypeInContext(job->context);
+    LLVMValueRef sign = LLVMConstInt(word, 1U << 31, false);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
+    for (LLVMUseRef use; (use = LLVMGetFirstUse(intrinsic));) {
+        LLVMValueRef call = LLVMGetUser(use);
+        LLVMValueRef parts[] = {LLVMConstNot(sign), sign};
+        LLVMPositionBuilderBefore(builder, call);
+        for (unsigned i = 0; i < 2; i++)
+            parts[i] = LLVMBuildAnd(builder, LLVMBuildBitCast(builder, LLVMGetOperand(call, i), word, ""), parts[i], "");
+        LLVMValueRef bits = LLVMBuildOr(builder, parts[0], parts[1], "");
+        LLVMReplaceAllUsesWith(call, LLVMBuildBitCast(builder, bits, LLVMTypeOf(call), ""));
+        LLVMInstructionEraseFromParent(call);
+    }
+    LLVMDisposeBuilder(builder);
+}
+
 /* It is read lazily and marked as needed only where called, so that the linker reads only those functions. */
 static bool link_libdevice(Job *job) {
     const char *path = job->request->libdevice;
@@ -130,6 +150,7 @@ static bool link_libdevice(Job *job) {
     for (EACH_FUNCTION(function, job->module))
         if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage) LLVMSetLinkage(function, LLVMInternalLinkage);
     answer_questions(job);
+    replace_copysign(job);
     return true;
 }
 

@@ -166,7 +166,7 @@ static ValueId constant(Type type, Scalar value) {
 
 /* As an i64, and any NaN is as good as another. */
 static ValueId differs(ValueId value, Scalar expected) {
-    static const Type integers[] = {[1] = TKC_I8, [2] = TKC_I16, [4] = TKC_I32, [8] = TKC_I64};
+    static const Type integers[] = {[1] = TKC_U8, [2] = TKC_I16, [4] = TKC_I32, [8] = TKC_I64};
     Type type = kernel_value(kernel(), value)->type, bits = type == TKC_BOOL ? TKC_BOOL : integers[type_size(type)];
     if (!is_narrow(type) && isnan(scalar_to_double(type, expected)))
         return apply(OP_EQUAL, TKC_BOOL, (ValueId[MAX_ARITY]){value, value});
