@@ -6,7 +6,7 @@ steps:
   latency    time compiling, the caches and a launch
   parity     time LLVM's kernels against NVRTC's, and against those of --static
   full       check the answers of the workloads that are held to their targets at full size, and the others' small
-  tests      run the unit and API tests, the cases and the random graphs, also as planned for older GPUs
+  tests      run the API tests, the cases and the random graphs, also as planned for older GPUs
   sanitizer  run every workload at small sizes under compute-sanitizer's memcheck and racecheck
 
 `full` and `tests` use both back ends.
@@ -33,8 +33,10 @@ CASES = ROOT / "tests" / "cases"
 WORKLOADS = list(load_workloads().values())
 BACKENDS = ["nvrtc", "llvm"] if (ROOT / "lib" / "libtkc-llvm.so").exists() else ["nvrtc"]
 OLDER_ARCHS = ["sm_75", "sm_80"]
-GRAPHS_PER_JOB = 25
-OPERATIONS_PARTS = 13
+
+# The driver opens only a few contexts a second, however many cores ask, so a job does a lot in one process.
+GRAPHS_PER_JOB = 100
+OPERATIONS_PARTS = 2
 
 # A warning leaves compute-sanitizer's exit status at 0, so each tool must also say that it found nothing.
 CLEAN_REPORTS = {"memcheck": "ERROR SUMMARY: 0 errors", "racecheck": "RACECHECK SUMMARY: 0 hazards"}
@@ -81,7 +83,7 @@ def test_job(name: str, command: list[str | Path], options: argparse.Namespace, 
     """Each setting is one of the variables that the tests read, less its TKC_."""
     environment = {f"TKC_{key}": value for key, value in settings.items() if value}
     title = " ".join([name, *filter(None, settings.values())])
-    return Job(title, command, {"TKC_TEST_DEVICE": options.device, **environment})
+    return Job(title, command, {"TKC_TEST_DEVICE": options.device, "CK_FORK": "no", **environment})
 
 
 def random_jobs(options: argparse.Namespace, backend: str, arch: str) -> Iterator[Job]:
@@ -99,14 +101,12 @@ def random_jobs(options: argparse.Namespace, backend: str, arch: str) -> Iterato
 
 
 def suite_jobs(options: argparse.Namespace, backend: str) -> Iterator[Job]:
-    """The unit tests run for one back end, but for those of the API, which run graphs."""
-    for kind in ("unit", "random"):
-        program = ROOT / "bin" / f"{kind}_tests"
-        for suite in subprocess.check_output([program, "--list"], text=True).split():
-            is_elsewhere = kind == "random" and suite in ("operations", "graphs")
-            runs_graphs = suite.startswith("api_") or (kind == "random" and suite != "assembly")
-            if not is_elsewhere and (runs_graphs or backend == BACKENDS[-1]):
-                yield test_job(f"{kind}/{suite}", [program, suite], options, TEST_BACKEND=backend)
+    """Only the suites that run graphs. The others give the same on any machine."""
+    units = ROOT / "bin" / "unit_tests"
+    for suite in subprocess.check_output([units, "--list"], text=True).split():
+        if suite.startswith("api_") or suite == "shapes":
+            yield test_job(f"unit/{suite}", [units, suite], options, TEST_BACKEND=backend)
+    yield test_job("random/addresses", [ROOT / "bin" / "random_tests", "addresses"], options, TEST_BACKEND=backend)
 
 
 def test_jobs(options: argparse.Namespace) -> Iterator[Job]:

@@ -121,7 +121,8 @@ static void replace_copysign(const Job *job) {
         LLVMValueRef parts[] = {LLVMConstNot(sign), sign};
         LLVMPositionBuilderBefore(builder, call);
         for (unsigned i = 0; i < 2; i++)
-            parts[i] = LLVMBuildAnd(builder, LLVMBuildBitCast(builder, LLVMGetOperand(call, i), word, ""), parts[i], "");
+            parts[i] =
+                LLVMBuildAnd(builder, LLVMBuildBitCast(builder, LLVMGetOperand(call, i), word, ""), parts[i], "");
         LLVMValueRef bits = LLVMBuildOr(builder, parts[0], parts[1], "");
         LLVMReplaceAllUsesWith(call, LLVMBuildBitCast(builder, bits, LLVMTypeOf(call), ""));
         LLVMInstructionEraseFromParent(call);

@@ -26,12 +26,24 @@ static int list_suites(void) {
     return EXIT_SUCCESS;
 }
 
+/* Opening a GPU takes up to seconds, unless the process has it open already. So where the tests share the process, one
+ * context outlasts them all. They report it themselves if there is no GPU. */
+static tkc_context *hold_gpu(SRunner *runner) {
+    const char *device = getenv("TKC_TEST_DEVICE");
+    tkc_context *context = NULL;
+    tkc_context_options options = {.size = sizeof options, .device = device, .no_disk_cache = true};
+    if (device && srunner_fork_status(runner) == CK_NOFORK) tkc_error_free(tkc_context_create(&options, &context));
+    return context;
+}
+
 /* Running nothing is a failure, so that a misspelt name cannot pass. */
 static int run_suites(const char *file) {
     SRunner *runner = srunner_create(NULL);
     for (int i = 0; i < COUNT_OF(suites); i++)
         if (!file || strcmp(file, suites[i].file) == 0) srunner_add_suite(runner, suites[i].make());
+    tkc_context *held = hold_gpu(runner);
     srunner_run_all(runner, CK_ENV);
+    tkc_context_free(held);
     int run = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);
     srunner_free(runner);
     if (run == 0) fputs("no test has that name\n", stderr);
