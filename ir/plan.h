@@ -67,4 +67,8 @@ typedef struct {
     ARRAY(Kernel) kernels;
 } Plan;
 
+/* A copy of what a launch reads, once the plan's tables are on the device: the signature, the buffers and the kernels.
+ * Only the simulator needs their instructions. */
+Plan plan_for_launching(Arena *arena, const Plan *plan, bool with_instructions);
+
 #endif

@@ -9,4 +9,7 @@ typedef Status PassFunction(Plan *plan, Diagnostic *diagnostic);
 PassFunction simplify_graph, split_reductions, contract_products, relax_precision;
 PassFunction fuse_graph, place_temporaries, tile_groups, lower_groups, emulate_instructions;
 
+/* Whether there is anything to emulate. */
+bool lacks_instructions(const Target *target);
+
 #endif

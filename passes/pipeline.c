@@ -83,6 +83,11 @@ static Status find_pass(Arena *arena, const char *name, const Pass **found, Diag
                   text_string(&names));
 }
 
+/* Verifying kernels is dear enough not to do twice. */
+static bool is_idle(const Pass *pass, const Plan *plan) {
+    return pass->run == emulate_instructions && !lacks_instructions(&plan->target);
+}
+
 static Status run_pass(const Pass *pass, Plan *plan, Diagnostic *diagnostic) {
     if (pass->run) TRY(pass->run(plan, diagnostic));
     Diagnostic fault;
@@ -94,7 +99,7 @@ static Status run_pass(const Pass *pass, Plan *plan, Diagnostic *diagnostic) {
 Status run_pipeline(Plan *plan, const char *last, Text *dump, Diagnostic *diagnostic) {
     const Pass *final = &pipeline[COUNT_OF(pipeline) - 1];
     if (last) TRY(find_pass(plan->arena, last, &final, diagnostic));
-    for (const Pass *pass = pipeline; pass <= final; pass++) TRY(run_pass(pass, plan, diagnostic));
+    for (const Pass *pass = pipeline; pass <= final; pass++) if (!is_idle(pass, plan)) TRY(run_pass(pass, plan, diagnostic));
     if (dump) final->leaves->print(dump, plan);
     return TKC_OK;
 }

@@ -84,6 +84,7 @@ void tkc_context_free(tkc_context *context) {
         context->device->functions->close(context->device);
     }
     compiler_free(context->compiler);
+    arena_close(&context->scratch);
     free(context);
 }
 

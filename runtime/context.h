@@ -19,6 +19,10 @@ struct tkc_context {
     CacheFolder disk;
     atomic_bool forbids_compiling;
     Activity activity;
+
+    /* Memory to plan in, for whichever thread takes it first. */
+    Arena scratch;
+    atomic_bool is_scratch_taken;
 };
 
 #endif

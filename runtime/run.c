@@ -10,20 +10,40 @@ typedef struct {
     const tkc_graph *graph;
     Call *call;
     CachedPlan *cached;
+    Arena *scratch;
     Diagnostic *diagnostic;
 } Planning;
 
 static Status build_plan(void *state) {
     const Planning *planning = state;
-    Arena *arena = &planning->cached->arena;
     Plan *plan = &planning->cached->plan;
     tkc_context *context = planning->graph->context;
     uint64_t start = clock_nanoseconds();
-    TRY(start_plan(arena, planning->graph, planning->call, planning->diagnostic, plan));
+    TRY(start_plan(planning->scratch, planning->graph, planning->call, planning->diagnostic, plan));
     TRY(run_pipeline(plan, NULL, NULL, planning->diagnostic));
     context->activity.plan_nanoseconds += clock_nanoseconds() - start;
     context->activity.plans++;
-    return load_plan(context, planning->graph->backend, planning->cached, planning->diagnostic);
+    TRY(load_plan(context, planning->graph->backend, planning->cached, planning->diagnostic));
+    *plan = plan_for_launching(&planning->cached->arena, plan, !context->device->is_gpu);
+    return TKC_OK;
+}
+
+static Status build_in_scratch(void *state) {
+    const Planning *planning = state;
+    return arena_guard(planning->scratch, planning->diagnostic, build_plan, state);
+}
+
+static Status make_plan(const tkc_graph *graph, Call *call, Diagnostic *diagnostic, CachedPlan *plan) {
+    tkc_context *context = graph->context;
+    Arena own = {0};
+    bool is_shared = !atomic_exchange(&context->is_scratch_taken, true);
+    Planning planning = {graph, call, plan, is_shared ? &context->scratch : &own, diagnostic};
+    Status status = arena_guard(&plan->arena, diagnostic, build_in_scratch, &planning);
+    arena_close(&own);
+    if (!is_shared) return status;
+    arena_clear(&context->scratch);
+    context->is_scratch_taken = false;
+    return status;
 }
 
 /* A call that needs no data is tkc_prepare's, which stops short of this. */
@@ -38,7 +58,7 @@ static Status launch_plan(Device *device, CachedPlan *plan, const Call *call, vo
 /* A plan is made outside the cache's lock, so that it holds up no thread that has one. Only here can the residents
  * have grown, so only here are they trimmed, and not in the middle of a capture. */
 static Status run_new_plan(tkc_graph *graph, Call *call, void *stream, Diagnostic *diagnostic, CachedPlan *plan) {
-    TRY(arena_guard(&plan->arena, diagnostic, build_plan, &(Planning){graph, call, plan, diagnostic}));
+    TRY(make_plan(graph, call, diagnostic, plan));
     cache_add(&graph->cache, call, plan);
     TRY(launch_plan(graph->context->device, plan, call, stream, diagnostic));
     if (!plan->is_captured) residents_trim(&graph->context->residents);

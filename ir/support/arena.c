@@ -44,6 +44,18 @@ void arena_close(Arena *arena) {
     *arena = (Arena){.escape = arena->escape};
 }
 
+/* Several blocks give way to one, which the next use will probably fit. */
+void arena_clear(Arena *arena) {
+    size_t total = arena->total;
+    if (arena->blocks && !arena->blocks->previous && total <= LARGEST_BLOCK) {
+        *arena = (Arena){arena->blocks, arena->blocks->bytes, total, .total = total};
+        ASAN_POISON_MEMORY_REGION(arena->next, total);
+        return;
+    }
+    arena_close(arena);
+    *arena = (Arena){.expected = total};
+}
+
 static _Noreturn void run_out(Arena *arena) {
     assert(arena->escape && "allocation outside arena_guard");
     longjmp(*arena->escape, 1);
@@ -62,7 +74,8 @@ static char *add_block(Arena *arena, size_t bytes) {
 /* Blocks grow with the arena. A large request gets a block of its own and leaves the current one open. */
 static char *take(Arena *arena, size_t bytes) {
     if (bytes > arena->room) {
-        size_t block = arena->total < SMALLEST_BLOCK ? SMALLEST_BLOCK : arena->total;
+        size_t block = arena->total ? arena->total : arena->expected;
+        if (block < SMALLEST_BLOCK) block = SMALLEST_BLOCK;
         if (block > LARGEST_BLOCK) block = LARGEST_BLOCK;
         if (bytes > block / 2) return add_block(arena, bytes);
         arena->next = add_block(arena, block);

@@ -13,13 +13,16 @@
 typedef struct {
     struct ArenaBlock *blocks;
     char *next;
-    size_t room, total;
+    size_t room, total, expected;
     jmp_buf *escape;
 } Arena;
 
 /* Calls `work`, which may allocate from `arena`, and returns its status or TKC_ERROR_MEMORY. Guards nest. */
 Status arena_guard(Arena *arena, Diagnostic *diagnostic, Status (*work)(void *state), void *state);
 void arena_close(Arena *arena);
+
+/* Ends every allocation, but keeps room for as much again. Touching fresh pages takes longer than planning in them. */
+void arena_clear(Arena *arena);
 
 /* Zeroed, and aligned to 16 bytes. */
 void *arena_allocate(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));

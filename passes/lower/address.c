@@ -11,21 +11,35 @@ static bool is_nearby(const Lowering *lowering, int64_t distance) {
     return -reach < distance && distance < reach;
 }
 
+/* Most slots lie a constant distance from the first, which is far quicker to find than a whole substitution. */
+static Index substitute_near(const Lowering *lowering, Index index, const Slot *slot, Index first) {
+    const Sum *sum = index.sum;
+    for (const Summand *part = sum->parts; part < sum->parts + sum->count; part++) {
+        int axis = part->atom->variable;
+        if (axis == NONE || slot->axes[axis].sum != lowering->slots[0].axes[axis].sum)
+            return index_substitute(lowering->pool, index, slot->axes);
+        first.offset = wrapping_step(first.offset, part->scale, slot->axes[axis].offset - lowering->slots[0].axes[axis].offset);
+    }
+    return first;
+}
+
 /* Slots that differ only in their vectors have one index. */
 static Index index_at(const Lowering *lowering, TermId id, int slot) {
     TermState *state = &lowering->terms[id];
-    if (!state->indices) state->indices = NEW(lowering->plan->arena, Index, lowering->slot_count);
+    Index index = group_term(lowering->group, id)->index;
+    if (!state->indices) {
+        state->indices = NEW(lowering->plan->arena, Index, lowering->slot_count);
+        state->indices[0] = index_substitute(lowering->pool, index, lowering->slots[0].axes);
+    }
     int twin = 0;
-    FOR_EACH_BIT (number, first_bits(lowering->schedule->count)) twin += lowering->slots[slot].steps[number].lane_part;
-    Index *index = &state->indices[twin];
-    if (!index->sum)
-        *index = index_substitute(lowering->pool, group_term(lowering->group, id)->index, lowering->slots[twin].axes);
-    return *index;
+    for (int number = 0; number < lowering->schedule->count; number++) twin += lowering->slots[slot].steps[number].lane_part;
+    if (!state->indices[twin].sum) state->indices[twin] = substitute_near(lowering, index, &lowering->slots[twin], state->indices[0]);
+    return state->indices[twin];
 }
 
 Point point_at(const Lowering *lowering, TermId id, int slot) {
-    Point point = {.anchor = index_at(lowering, id, 0).offset};
-    point.index = index_at(lowering, id, slot);
+    Point point = {.index = index_at(lowering, id, slot)};
+ point.anchor = lowering->terms[id].indices[0].offset;
     FOR_EACH_BIT (number, point.index.sum->variables >> VARIABLE_VECTOR) {
         const Step *step = &lowering->slots[slot].steps[number];
         point.slot += step->part - step->lane_part;

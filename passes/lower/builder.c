@@ -40,7 +40,8 @@ ValueId emit(Builder *builder, Instruction instruction) {
              instruction.lanes,
              {0}};
     for (int i = 0; i < instruction.operand_count; i++) key.operands[i] = instruction.operands[i];
-    size_t unused = (size_t)(VECTOR_BYTES - instruction.operand_count) * sizeof *key.operands;
+    size_t unused =
+        (size_t)(VECTOR_BYTES - instruction.operand_count) / 2 * sizeof(int64_t); /* Whole words hash fastest. */
     int *id = map_slot(&builder->numbers, &key, sizeof key - unused);
     if (!is_visible(builder, *id)) *id = append(builder, instruction);
     return *id;

@@ -162,9 +162,10 @@ static void emulate_kernel(const Plan *plan, Kernel *kernel) {
     finish_kernel(&builder);
 }
 
+bool lacks_instructions(const Target *target) { return target->arch < replacements[0].arch; }
+
 Status emulate_instructions(Plan *plan, Diagnostic *diagnostic) {
     (void)diagnostic;
-    if (plan->target.arch >= replacements[0].arch) return TKC_OK;
     FOR_EACH (Kernel, kernel, plan->kernels) emulate_kernel(plan, kernel);
     return TKC_OK;
 }

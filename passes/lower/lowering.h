@@ -31,7 +31,7 @@ typedef struct {
     Mask varies;      /* Dimensions. */
     ValueId *values;  /* By slot. */
     Index *indices;   /* By slot: its index over the kernel's variables, once point_at has worked that out. */
-    bool is_finished; /* For a reduction: its values are at hand. */
+    bool is_finished; /* Its values are at hand for later sweeps. */
     int memory;       /* For a load or a store, its array. For a reduction, its first shared array or NONE. */
     int argument;
 } TermState;
@@ -168,7 +168,7 @@ typedef struct {
     ARRAY(Reduction *) reductions;
 } Sweep;
 
-/* The terms under the sweep's sinks, in order. The search stops at reductions, or only at finished ones. */
+/* The terms under the sweep's sinks, in order. The search stops at finished terms, and may at any reduction. */
 TermList find_needed_terms(const Lowering *lowering, const Sweep *sweep, bool into_reductions);
 
 /* Call this inside all the sweep's loops, once the reductions that it needs are finished. */

@@ -9,8 +9,7 @@ TermList find_needed_terms(const Lowering *lowering, const Sweep *sweep, bool in
     FOR_EACH (const TermId, id, sweep->sinks) is_expanded[*id] = true;
     for (TermId id = group->terms.count - 1; id >= 0; id--) {
         const Term *term = group_term(group, id);
-        bool is_reduction = term->kind == TERM_REDUCE;
-        is_needed[id] &= !is_reduction || (into_reductions && !lowering->terms[id].is_finished);
+        is_needed[id] &= !lowering->terms[id].is_finished && (into_reductions || term->kind != TERM_REDUCE);
         for (int i = 0; (is_needed[id] || is_expanded[id]) && i < term->operand_count; i++)
             is_needed[term->operands[i]] = true;
     }
@@ -108,6 +107,8 @@ static void visit_slots(Lowering *lowering, const Sweep *sweep) {
     }
     for (int i = 0; i < sweep->reductions.count; i++) end_turn(lowering, sweep->reductions.items[i]);
     access_all(lowering, &sweep->sinks, TERM_STORE);
+    bool stays = lowering->schedule->wait == WAIT_COMPUTED && lowering->builder->regions.count == 0;
+    FOR_EACH (const TermId, id, needed) lowering->terms[*id].is_finished = stays;
 }
 
 static bool has_ragged_end(const Schedule *schedule, Mask dimensions) {
