@@ -87,11 +87,11 @@ static const char *spell_vector(const Writer *writer, const Instruction *it) {
     return spell_words(writer, it, &words);
 }
 
-static const char *spell_pin(Writer *writer, const Instruction *it) {
+static const char *spell_pin(const Writer *writer, const Instruction *it) {
     Holes words = {0};
-    require_line(writer, HELPER "unsigned pin(unsigned a) { asm volatile(\"\" : \"+r\"(a)); return a; }");
     for (int word = 0; 4 * word < bytes_of(it); word++)
-        words.operands[word] = FORMAT(writer, "pin(%s)", word_of(writer, it->operands[0], word));
+        words.operands[word] = FORMAT(writer, "%s ^ blockIdx.y * %" PRIu32 "u", word_of(writer, it->operands[0], word),
+                                      pin_multiplier(it));
     return spell_words(writer, it, &words);
 }
 

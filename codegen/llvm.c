@@ -214,12 +214,14 @@ static const char *write_vector(Function *function, const Instruction *it) {
 }
 
 static const char *write_pin(Function *function, const Instruction *it) {
-    static const char constraints[] = {[2] = 'h', [4] = 'r', [8] = 'l'};
     const char *words[4] = {0};
     const char *type = integer_type(word_bytes(it));
+    const char *zero = STEP(function, "call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()");
+    zero = STEP(function, "mul i32 %s, %" PRIu32, zero, pin_multiplier(it));
+    if (word_bytes(it) != 4)
+        zero = STEP(function, "%s i32 %s to %s", word_bytes(it) < 4 ? "trunc" : "sext", zero, type);
     for (int word = 0; word < word_count(it); word++)
-        words[word] = STEP(function, "call %s asm sideeffect \"\", \"=%c,0\"(%s %s)", type, constraints[word_bytes(it)],
-                           type, word_of(function, it, word));
+        words[word] = STEP(function, "xor %s %s, %s", type, word_of(function, it, word), zero);
     return join_words(function, it, words);
 }
 

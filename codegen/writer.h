@@ -58,6 +58,12 @@ static inline int bytes_of(const Instruction *value) { return value->lanes * typ
 Type working_type(const Writer *writer, const Instruction *it);
 Type given_type(const Instruction *it);
 
+/* A pin must get past the assembler too, so it is real arithmetic: each word ^ (the block's y * this number). The y is
+ * always 0, which no compiler knows. The number is odd and large, so that no lane is seen to be kept. */
+static inline uint32_t pin_multiplier(const Instruction *pin) {
+    return (2 * (uint32_t)pin->immediate + 1) * 0x01010101U;
+}
+
 /* A run of loads or of stores under one guard is one branch, because compile time grows steeply with branches. Gives
  * the first of the run that this access ends, or NULL if the run goes on. */
 const Instruction *run_ended_by(const Writer *writer, const Instruction *access);
