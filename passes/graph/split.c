@@ -54,17 +54,27 @@ static NodeId pad_with_identity(Graph *graph, Node node, int axis, int64_t exten
     return graph_concat(graph, node.operands[0], graph_constant(graph, node.type, &padding, identity, false), axis);
 }
 
-/* reduce(x[..., n, ...]) => reduce(reduce(x[..., parts, length, ...] over length) over parts) */
-static NodeId split(Graph *graph, Node node, Shape shape, int axis, int64_t length) {
-    int64_t parts = ceiling_divide(shape.extents[axis], length);
-    NodeId padded = pad_with_identity(graph, node, axis, parts * length);
+/* reduce(x[..., n, ...]) => reduce(reduce(x[..., outer, inner, ...] over one) over the other, which is `parts`) */
+static NodeId split(Graph *graph, Node node, int axis, int64_t inner, int parts) {
+    Shape shape = *graph_node(graph, node.operands[0])->shape;
+    int64_t outer = ceiling_divide(shape.extents[axis], inner);
+    NodeId padded = pad_with_identity(graph, node, axis, outer * inner);
     for (int later = shape.rank++; later > axis; later--) shape.extents[later] = shape.extents[later - 1];
-    shape.extents[axis] = parts;
-    shape.extents[axis + 1] = length;
-    Mask before = node.reduce.axes & first_bits(axis);
-    Mask axes = before | (node.reduce.axes & ~before) << 1;
-    NodeId partial = graph_reduce(graph, node.reduce.reducer, graph_reshape(graph, padded, &shape), axes);
-    return graph_reshape(graph, graph_reduce(graph, node.reduce.reducer, partial, bit(axis)), node.shape);
+    shape.extents[axis] = outer;
+    shape.extents[axis + 1] = inner;
+    Mask axes = (node.reduce.axes & first_bits(axis + 1)) | (node.reduce.axes & ~first_bits(axis)) << 1;
+    NodeId partial = graph_reduce(graph, node.reduce.reducer, graph_reshape(graph, padded, &shape), axes & ~bit(parts));
+    return graph_reshape(graph, graph_reduce(graph, node.reduce.reducer, partial, bit(parts)), node.shape);
+}
+
+/* Parts of a table too narrow to fill a line of memory take its rows in turn, which makes it a wide one. */
+static NodeId split_in_parts(Graph *graph, Node node, const Shape *shape, int axis, int64_t parts) {
+    int64_t extent = shape->extents[axis];
+    int64_t columns = results_per_block(shape, node.reduce.axes);
+    bool is_narrow_table = columns > 1 && columns < COLUMNS_PER_BLOCK / 2 && next_bit(node.reduce.axes, axis + 1) == NONE;
+    if (!is_narrow_table) return split(graph, node, axis, part_length(extent, parts), axis);
+    int64_t turns = ceiling_divide(extent * columns, parts * (COLUMNS_PER_BLOCK / 2));
+    return split(graph, node, axis, part_length(extent, turns), axis + 1);
 }
 
 static NodeId replace(Graph *graph, Node node, NodeId old, void *target) {
@@ -75,8 +85,7 @@ static NodeId replace(Graph *graph, Node node, NodeId old, void *target) {
     int axis = longest_axis(shape, node.reduce.axes);
     int64_t parts = smaller(wanted_parts(target, node, shape), shape->extents[axis]);
     bool has_room = shape->rank < MAX_RANK && shape_size(shape) <= MAX_ELEMENTS / 2;
-    if (parts < 4 || !has_room) return graph_add(graph, node);
-    return split(graph, node, *shape, axis, part_length(shape->extents[axis], parts));
+    return parts < 4 || !has_room ? graph_add(graph, node) : split_in_parts(graph, node, shape, axis, parts);
 }
 
 Status split_reductions(Plan *plan, Diagnostic *diagnostic) {

@@ -17,7 +17,8 @@ static void find_streams(Survey *survey) {
     int64_t largest = 0;
     FOR_EACH (const Term, term, group->terms)
         if (is_access(term)) largest = larger(largest, access_elements(group, term));
-    survey->narrowest = (int)sizeof(double);
+    survey->largest = largest;
+ survey->narrowest = (int)sizeof(double);
     FOR_EACH (const Term, term, group->terms) {
         if (!is_access(term) || access_elements(group, term) * STREAM_RATIO < largest) continue;
         PUSH(group->pool->arena, &survey->streams, term);

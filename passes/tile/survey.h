@@ -11,7 +11,8 @@ typedef struct {
     /* The accesses that are about as large as the largest. The others are broadcast, and come from the caches. */
     ARRAY(const Term *) streams;
     int streamed_bytes; /* What the streams load for one point of the domain. */
-    int narrowest;      /* The bytes of a stream's smallest element. */
+    int64_t largest; /* The elements of the largest access. */
+ int narrowest;      /* The bytes of a stream's smallest element. */
 
     int64_t strides[MAX_AXES]; /* Of each axis, in the largest access that moves along it. */
     int fastest;               /* The axis along which the most bytes lie side by side. NONE if there is no axis. */

@@ -19,7 +19,8 @@ enum {
     MOST_HELD_BYTES = 128,     /* Half the registers of a thread in the largest block. */
     MOST_UNROLLED = 16,        /* However narrow an access is, it takes registers for its value, address and mask. */
     MOST_COMPUTED_SLOTS = 32,  /* Past this, a waiting row stays packed. */
-    LINE_BYTES = 128,
+    MANY_USES = 8,
+ LINE_BYTES = 128,
     COLUMN_THREADS = 512,
     LONGEST_LOOP = 1024, /* Longer runs of additions lose accuracy. */
 };
@@ -235,8 +236,17 @@ static void spread_reduction(Tiler *tiler, int64_t threads) {
     FOR_EACH_BIT (number, tiler->reduced) cover_rest(tiler, number);
 }
 
+/* Many short rows that each meet a whole table are bound by arithmetic, and threads that share one would only add to it. */
+static bool works_alone(const Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    int64_t rows = remaining(tiler, tiler->parallel);
+    bool is_short = survey->largest / rows * survey->streamed_bytes <= MOST_HELD_BYTES;
+    return is_short && rows >= filling_threads(tiler) / 4 &&
+           domain_size(&survey->group->domain, ~(Mask)0) / survey->largest >= MANY_USES;
+}
+
 static void tile_rows(Tiler *tiler) {
-    int64_t threads = threads_for_row(tiler);
+    int64_t threads = works_alone(tiler) ? 1 : threads_for_row(tiler);
     bool has_many_rows = remaining(tiler, tiler->parallel) * COLUMN_THREADS >= filling_threads(tiler);
     spread_reduction(tiler, threads ? threads : has_many_rows ? COLUMN_THREADS : MAX_THREADS);
 }
