@@ -59,8 +59,8 @@ Status run_llvm(const Step *step) {
     TRY(use_tool(step->compiler, TOOL_LIBDEVICE, step->diagnostic, &libdevice));
     Job job = {step, llvm->version, TKC_OK};
     NvptxRequest request = {step->input, step->input_bytes, libdevice->path, step->arch, take_answer, &job};
-    Plugin plugin = {0};
-    bind_symbols(llvm->library, names, COUNT_OF(names), &plugin);
+    Plugin plugin;
+    TRY(bind_tool(llvm, names, COUNT_OF(names), &plugin, step->diagnostic));
     plugin.tkc_llvm_compile_1(&request);
     return job.status;
 }

@@ -113,8 +113,8 @@ static Status compile_program(const Job *job, nvrtcProgram program) {
 Status run_nvrtc(const Step *step) {
     const Tool *tool;
     TRY(use_tool(step->compiler, TOOL_NVRTC, step->diagnostic, &tool));
-    Nvrtc nvrtc = {0};
-    bind_symbols(tool->library, names, COUNT_OF(names), &nvrtc);
+    Nvrtc nvrtc;
+    TRY(bind_tool(tool, names, COUNT_OF(names), &nvrtc, step->diagnostic));
     Job job = {*step, &nvrtc, tool->version};
     nvrtcProgram program;
     TRY(settle_format(&job));

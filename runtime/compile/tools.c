@@ -109,6 +109,10 @@ const char *compiler_identity(Compiler *compiler, tkc_backend backend) {
 Status load_tool(Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic) {
     tool->library = dlopen(tool->path, RTLD_NOW | RTLD_LOCAL);
     if (!tool->library) return UNAVAILABLE(diagnostic, "%s", dlerror());
+    return bind_tool(tool, names, count, functions, diagnostic);
+}
+
+Status bind_tool(const Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic) {
     const char *missing = bind_symbols(tool->library, names, count, functions);
     return missing ? UNAVAILABLE(diagnostic, "%s has no %s", tool->path, missing) : TKC_OK;
 }

@@ -17,8 +17,9 @@ typedef struct {
 /* Gives the tool, found and open. */
 Status use_tool(Compiler *compiler, ToolId id, Diagnostic *diagnostic, const Tool **tool);
 
-/* Loads the tool's library, and fills a struct of its functions as bind_symbols does. */
+/* Both fill a struct of the tool's functions, as bind_symbols does. The first loads its library before that. */
 Status load_tool(Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic);
+Status bind_tool(const Tool *tool, const char *const *names, int count, void *functions, Diagnostic *diagnostic);
 
 /* Each loads a tool that has been found, and notes its version. */
 typedef Status Open(Tool *tool, Diagnostic *diagnostic);
