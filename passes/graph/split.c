@@ -1,7 +1,7 @@
 /* Splitting: rewrite a reduction that one block should not do alone as a partial reduction and a merge.
  * Needs a simplified graph. Leaves ordinary nodes, which fuse like any others.
- * It is done when too few results would leave the GPU idle, or when one thread's run of additions would grow long
- * enough to lose accuracy. argmax and argmin are exact, and stay whole. */
+ * It is done when too few results would leave the GPU idle, when one thread's run of additions would grow long enough
+ * to lose accuracy, or when a block would read only slivers of memory. argmax and argmin stay whole. */
 #include "passes/graph/rewrite.h"
 #include "passes/passes.h"
 
@@ -9,6 +9,7 @@ enum {
     SMALLEST_SHARE = 1 << 15, /* The fewest elements that are worth a block. */
     LARGEST_SHARE = 1 << 22,  /* The most that a block adds up accurately. */
     COLUMNS_PER_BLOCK = 64,
+    NARROW_COLUMNS = 32, /* Fewer f32 than this do not fill a line of memory. */
     BLOCKS_PER_MULTIPROCESSOR = 8,
 };
 
@@ -71,21 +72,44 @@ static NodeId split(Graph *graph, Node node, int axis, int64_t inner, int parts)
 static NodeId split_in_parts(Graph *graph, Node node, const Shape *shape, int axis, int64_t parts) {
     int64_t extent = shape->extents[axis];
     int64_t columns = results_per_block(shape, node.reduce.axes);
-    bool is_narrow_table = columns > 1 && columns < COLUMNS_PER_BLOCK / 2 && next_bit(node.reduce.axes, axis + 1) == NONE;
+    bool is_narrow_table = columns > 1 && columns < NARROW_COLUMNS && next_bit(node.reduce.axes, axis + 1) == NONE;
     if (!is_narrow_table) return split(graph, node, axis, part_length(extent, parts), axis);
-    int64_t turns = ceiling_divide(extent * columns, parts * (COLUMNS_PER_BLOCK / 2));
+    int64_t turns = ceiling_divide(extent * columns, parts * (NARROW_COLUMNS));
     return split(graph, node, axis, part_length(extent, turns), axis + 1);
 }
 
-static NodeId replace(Graph *graph, Node node, NodeId old, void *target) {
-    (void)old;
-    if (node.kind != NODE_REDUCE || reducer_table[node.reduce.reducer].finds_position || !node.reduce.axes)
-        return graph_add(graph, node);
+static NodeId split_if_wanted(Graph *graph, Node node, const Target *target) {
     const Shape *shape = graph_node(graph, node.operands[0])->shape;
     int axis = longest_axis(shape, node.reduce.axes);
     int64_t parts = smaller(wanted_parts(target, node, shape), shape->extents[axis]);
     bool has_room = shape->rank < MAX_RANK && shape_size(shape) <= MAX_ELEMENTS / 2;
     return parts < 4 || !has_room ? graph_add(graph, node) : split_in_parts(graph, node, shape, axis, parts);
+}
+
+/* The last axes, if they are reduced but so short that a result's elements lie in slivers all over a large operand. */
+static Mask find_slivers(Node node, const Shape *shape) {
+    Mask axes = 0;
+    int64_t length = 1;
+    for (int axis = shape->rank - 1; axis >= 0 && (has_bit(node.reduce.axes, axis) || shape->extents[axis] == 1);
+         axis--) {
+        axes |= bit(axis) & node.reduce.axes;
+        length *= shape->extents[axis];
+    }
+    int64_t slivers = shape_size(shape) / shape_size(node.shape) / length;
+    bool is_large = slivers >= COLUMNS_PER_BLOCK && shape_size(shape) >= (int64_t)COLUMNS_PER_BLOCK * SMALLEST_SHARE;
+    return length > 1 && length < NARROW_COLUMNS && is_large ? axes : 0;
+}
+
+/* reduce(x[long, kept, short]) => reduce(reduce(x over long) over short), of which the first reads whole lines. */
+static NodeId replace(Graph *graph, Node node, NodeId old, void *target) {
+    (void)old;
+    if (node.kind != NODE_REDUCE || reducer_table[node.reduce.reducer].finds_position || !node.reduce.axes)
+        return graph_add(graph, node);
+    Mask slivers = find_slivers(node, graph_node(graph, node.operands[0])->shape);
+    if (!slivers) return split_if_wanted(graph, node, target);
+    NodeId columns = graph_reduce(graph, node.reduce.reducer, node.operands[0], node.reduce.axes & ~slivers);
+    return graph_reduce(graph, node.reduce.reducer, split_if_wanted(graph, *graph_node(graph, columns), target),
+                        slivers);
 }
 
 Status split_reductions(Plan *plan, Diagnostic *diagnostic) {

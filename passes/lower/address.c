@@ -5,9 +5,11 @@
  * elements. */
 #include "passes/lower/lowering.h"
 
-/* Offsets this close together are taken for the lanes of one vector, or of two that are interleaved. */
+/* Offsets this close together are taken for one thread's run of elements, or for two vectors that are interleaved. */
 static bool is_nearby(const Lowering *lowering, int64_t distance) {
-    int64_t reach = 2 * larger(lowering->schedule->dimensions[lowering->schedule->fastest].factors[LEVEL_VECTOR], 4);
+    const Schedule *schedule = lowering->schedule;
+    int64_t width = larger(schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR], 4);
+    int64_t reach = larger(2 * width, schedule_slots(schedule, bit(schedule->fastest)));
     return -reach < distance && distance < reach;
 }
 
@@ -18,7 +20,8 @@ static Index substitute_near(const Lowering *lowering, Index index, const Slot *
         int axis = part->atom->variable;
         if (axis == NONE || slot->axes[axis].sum != lowering->slots[0].axes[axis].sum)
             return index_substitute(lowering->pool, index, slot->axes);
-        first.offset = wrapping_step(first.offset, part->scale, slot->axes[axis].offset - lowering->slots[0].axes[axis].offset);
+        first.offset =
+            wrapping_step(first.offset, part->scale, slot->axes[axis].offset - lowering->slots[0].axes[axis].offset);
     }
     return first;
 }
@@ -32,14 +35,16 @@ static Index index_at(const Lowering *lowering, TermId id, int slot) {
         state->indices[0] = index_substitute(lowering->pool, index, lowering->slots[0].axes);
     }
     int twin = 0;
-    for (int number = 0; number < lowering->schedule->count; number++) twin += lowering->slots[slot].steps[number].lane_part;
-    if (!state->indices[twin].sum) state->indices[twin] = substitute_near(lowering, index, &lowering->slots[twin], state->indices[0]);
+    for (int number = 0; number < lowering->schedule->count; number++)
+        twin += lowering->slots[slot].steps[number].lane_part;
+    if (!state->indices[twin].sum)
+        state->indices[twin] = substitute_near(lowering, index, &lowering->slots[twin], state->indices[0]);
     return state->indices[twin];
 }
 
 Point point_at(const Lowering *lowering, TermId id, int slot) {
     Point point = {.index = index_at(lowering, id, slot)};
- point.anchor = lowering->terms[id].indices[0].offset;
+    point.anchor = lowering->terms[id].indices[0].offset;
     FOR_EACH_BIT (number, point.index.sum->variables >> VARIABLE_VECTOR) {
         const Step *step = &lowering->slots[slot].steps[number];
         point.slot += step->part - step->lane_part;

@@ -10,22 +10,42 @@
 
 enum {
     MULTIPROCESSOR_BURST = 3, /* One multiprocessor alone can draw this many times its share of the bandwidth. */
-    SCATTERED_PENALTY = 4,
+    BURST_BYTES = 64,
+    MOST_WASTE = 4, /* The caches catch some of what neighbouring blocks leave. */
 };
 
-static bool is_near(const Dimension *dimension, const Term *access) {
-    if (dimension->axis_count == 0) return false;
-    int64_t stride = index_stride(access->index, dimension->axes[dimension->axis_count - 1]);
-    return stride != 0 && magnitude(stride) * type_size(access->type) <= VECTOR_BYTES;
+/* How much of each axis one block takes at a time. */
+static void find_tile(const Group *group, const Schedule *schedule, int64_t *tile) {
+    for (const Dimension *it = schedule->dimensions; it < schedule->dimensions + schedule->count; it++) {
+        int64_t left = dimension_coverage(it) / it->factors[LEVEL_GRID] / it->factors[LEVEL_LOOP];
+        for (int i = it->axis_count - 1; i >= 0; i--) {
+            tile[it->axes[i]] = smaller(left, group->domain.extents[it->axes[i]]);
+            left = ceiling_divide(left, group->domain.extents[it->axes[i]]);
+        }
+    }
 }
 
-/* Whether a warp's accesses each use only a sliver of the memory that they fetch. */
-static bool is_scattered(const Schedule *schedule, const Term *access) {
-    Mask dimensions = schedule_dimensions_of(schedule, access->index.sum->variables);
-    Mask together = schedule_dimensions_at(schedule, LEVEL_LANE) | schedule_dimensions_at(schedule, LEVEL_VECTOR);
-    FOR_EACH_BIT (number, dimensions & together)
-        if (is_near(&schedule->dimensions[number], access)) return false;
-    return has_bit(dimensions, schedule->fastest);
+/* The bytes of an access that lie together in a block's tile, passing over small gaps. */
+static int64_t run_bytes(const Term *access, const int64_t *tile) {
+    int64_t size = type_size(access->type);
+    int64_t run = size;
+    Mask left = access->index.sum->variables;
+    for (Mask before = 0; left != before && run < BURST_BYTES;) {
+        before = left;
+        FOR_EACH_BIT (axis, before) {
+            int64_t stride = smaller(magnitude(index_stride(access->index, axis)), BURST_BYTES * 2) * size;
+            if (stride > larger(run, VECTOR_BYTES) || run >= BURST_BYTES) continue;
+            run += larger(stride, size) * (tile[axis] - 1);
+            left &= ~bit(axis);
+        }
+    }
+    return run;
+}
+
+/* Memory comes in bursts, and an access that uses only a sliver of each pays for the rest. */
+static double waste(const Schedule *schedule, const Term *access, const int64_t *tile) {
+    if (!has_bit(schedule_dimensions_of(schedule, access->index.sum->variables), schedule->fastest)) return 1;
+    return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), 1), MOST_WASTE);
 }
 
 static double instructions_per_thread(const Schedule *schedule, const Term *term) {
@@ -36,11 +56,13 @@ static double instructions_per_thread(const Schedule *schedule, const Term *term
 
 double estimate_seconds(const Plan *plan, const Group *group, const Schedule *schedule) {
     const int64_t *traffic = group_traffic(plan, group, schedule);
+    int64_t tile[MAX_AXES] = {0};
+    find_tile(group, schedule, tile);
     double bytes = 0;
     double instructions = 0;
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
-        if (is_access(term)) bytes += (double)traffic[id] * (is_scattered(schedule, term) ? SCATTERED_PENALTY : 1);
+        if (is_access(term)) bytes += (double)traffic[id] * waste(schedule, term, tile);
         instructions += instructions_per_thread(schedule, term);
     }
     const Target *target = &plan->target;

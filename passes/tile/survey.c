@@ -18,7 +18,7 @@ static void find_streams(Survey *survey) {
     FOR_EACH (const Term, term, group->terms)
         if (is_access(term)) largest = larger(largest, access_elements(group, term));
     survey->largest = largest;
- survey->narrowest = (int)sizeof(double);
+    survey->narrowest = (int)sizeof(double);
     FOR_EACH (const Term, term, group->terms) {
         if (!is_access(term) || access_elements(group, term) * STREAM_RATIO < largest) continue;
         PUSH(group->pool->arena, &survey->streams, term);
@@ -206,23 +206,29 @@ static bool has_shared_reduction(const Group *group, Mask rows) {
     return false;
 }
 
-int survey_peeled_width(const Survey *survey, const Dimension *dimension) {
+/* Whether the access's rows start as far off alignment as the leading ones do. */
+static bool keeps_step(const Survey *survey, const Dimension *dimension, const Term *access, Index leading, int width) {
+    Index start;
+    if (!find_row_start(survey->plan, survey->group, dimension, access, &start)) return false;
+    Index apart = index_add(survey->group->pool, start, -1, leading);
+    return sum_divisor(apart.sum) % width == 0 && apart.offset % width == 0;
+}
+
+/* An operand that all rows share, such as a norm's weights, cannot keep step and is read element by element. That is
+ * worth it only for a row that could not otherwise stay in registers. */
+int survey_peeled_width(const Survey *survey, const Dimension *dimension, bool is_long) {
     const Group *group = survey->group;
     int width = widest_vector(survey, dimension);
+    if (dimension->extent <= (int64_t)FEWEST_PEELED_VECTORS * width) return 1;
     Index leading = leading_row_start(survey->plan, group, dimension);
-    if (dimension->extent <= (int64_t)FEWEST_PEELED_VECTORS * width ||
-        has_shared_reduction(group, leading.sum->variables))
-        return 1;
     bool found = false;
-    for (int i = 0; i < survey->streams.count; i++) {
-        const Term *access = survey->streams.items[i];
-        Index start;
-        if (!runs_along(survey, dimension, access)) continue;
-        if (!find_row_start(survey->plan, group, dimension, access, &start)) return 1;
-        Index apart = index_add(group->pool, start, -1, leading);
-        bool agrees = sum_divisor(apart.sum) % width == 0 && apart.offset % width == 0;
-        if (!agrees && is_subset(leading.sum->variables, access->axes)) return 1;
-        found = true;
+    FOR_EACH (const Term, term, group->terms) {
+        if (!is_access(term) || !runs_along(survey, dimension, term)) continue;
+        bool is_shared = !is_subset(leading.sum->variables, term->axes);
+        if (keeps_step(survey, dimension, term, leading, width))
+            found = true;
+        else if (!(is_shared && is_long))
+            return 1;
     }
-    return found ? width : 1;
+    return found && !has_shared_reduction(group, leading.sum->variables) ? width : 1;
 }

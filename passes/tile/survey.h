@@ -11,8 +11,8 @@ typedef struct {
     /* The accesses that are about as large as the largest. The others are broadcast, and come from the caches. */
     ARRAY(const Term *) streams;
     int streamed_bytes; /* What the streams load for one point of the domain. */
-    int64_t largest; /* The elements of the largest access. */
- int narrowest;      /* The bytes of a stream's smallest element. */
+    int64_t largest;    /* The elements of the largest access. */
+    int narrowest;      /* The bytes of a stream's smallest element. */
 
     int64_t strides[MAX_AXES]; /* Of each axis, in the largest access that moves along it. */
     int fastest;               /* The axis along which the most bytes lie side by side. NONE if there is no axis. */
@@ -30,6 +30,6 @@ Survey survey_group(const Plan *plan, const Group *group);
 int survey_vector_width(const Survey *survey, const Dimension *dimension);
 
 /* Likewise if the dimension is peeled, which needs the streams' rows to start equally far off alignment. */
-int survey_peeled_width(const Survey *survey, const Dimension *dimension);
+int survey_peeled_width(const Survey *survey, const Dimension *dimension, bool is_long);
 
 #endif

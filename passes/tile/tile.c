@@ -20,7 +20,7 @@ enum {
     MOST_UNROLLED = 16,        /* However narrow an access is, it takes registers for its value, address and mask. */
     MOST_COMPUTED_SLOTS = 32,  /* Past this, a waiting row stays packed. */
     MANY_USES = 8,
- LINE_BYTES = 128,
+    LINE_BYTES = 128,
     COLUMN_THREADS = 512,
     LONGEST_LOOP = 1024, /* Longer runs of additions lose accuracy. */
 };
@@ -155,7 +155,8 @@ static bool try_peeling(Tiler *tiler) {
     const Dimension *dimension = &tiler->schedule->dimensions[number];
     if (tiler->reduced != bit(number) || tiler->survey.unrolled) return false;
     if (*factor(tiler, number, LEVEL_VECTOR) * tiler->survey.narrowest == VECTOR_BYTES) return false;
-    int width = survey_peeled_width(&tiler->survey, dimension);
+    int width =
+        survey_peeled_width(&tiler->survey, dimension, remaining(tiler, number) > MOST_UNROLLED * MAX_THREADS / 2);
     if (width <= *factor(tiler, number, LEVEL_VECTOR)) return false;
     *factor(tiler, number, LEVEL_VECTOR) = width;
     return true;
@@ -236,7 +237,8 @@ static void spread_reduction(Tiler *tiler, int64_t threads) {
     FOR_EACH_BIT (number, tiler->reduced) cover_rest(tiler, number);
 }
 
-/* Many short rows that each meet a whole table are bound by arithmetic, and threads that share one would only add to it. */
+/* Many short rows that each meet a whole table are bound by arithmetic, and threads that share one would only add to
+ * it. */
 static bool works_alone(const Tiler *tiler) {
     const Survey *survey = &tiler->survey;
     int64_t rows = remaining(tiler, tiler->parallel);
