@@ -7,6 +7,7 @@
 
 #define LAUNCH_SECONDS 2e-6
 #define LATENCY_SECONDS 0.5e-6
+#define NARROW_WASTE 1.1
 
 enum {
     MULTIPROCESSOR_BURST = 3, /* One multiprocessor alone can draw this many times its share of the bandwidth. */
@@ -45,7 +46,10 @@ static int64_t run_bytes(const Term *access, const int64_t *tile) {
 /* Memory comes in bursts, and an access that uses only a sliver of each pays for the rest. */
 static double waste(const Schedule *schedule, const Term *access, const int64_t *tile) {
     if (!has_bit(schedule_dimensions_of(schedule, access->index.sum->variables), schedule->fastest)) return 1;
-    return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), 1), MOST_WASTE);
+    bool is_narrow_access =
+        schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] * type_size(access->type) < VECTOR_BYTES / 2;
+    return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), is_narrow_access ? NARROW_WASTE : 1),
+                MOST_WASTE);
 }
 
 static double instructions_per_thread(const Schedule *schedule, const Term *term) {

@@ -228,12 +228,12 @@ static int64_t threads_for_row(const Tiler *tiler) {
     return best;
 }
 
-static void spread_reduction(Tiler *tiler, int64_t threads) {
+static void spread_reduction(Tiler *tiler, int64_t threads, int64_t bytes_of_a_turn) {
     int64_t lanes = smaller(threads, WARP_SIZE / used(tiler, LEVEL_LANE));
     give_to_reduced(tiler, LEVEL_LANE, lanes);
     give_to_reduced(tiler, LEVEL_WARP, threads / lanes);
     bool fits = remaining_reduced(tiler) <= unrolling_for(tiler, MOST_HELD_BYTES);
-    give_to_reduced(tiler, LEVEL_UNROLL, fits ? spare_slots(tiler) : unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT));
+    give_to_reduced(tiler, LEVEL_UNROLL, fits ? spare_slots(tiler) : unrolling_for(tiler, bytes_of_a_turn));
     FOR_EACH_BIT (number, tiler->reduced) cover_rest(tiler, number);
 }
 
@@ -248,9 +248,13 @@ static bool works_alone(const Tiler *tiler) {
 }
 
 static void tile_rows(Tiler *tiler) {
-    int64_t threads = works_alone(tiler) ? 1 : threads_for_row(tiler);
+    if (works_alone(tiler)) {
+        spread_reduction(tiler, 1, (int64_t)MOST_UNROLLED * VECTOR_BYTES);
+        return;
+    }
+    int64_t threads = threads_for_row(tiler);
     bool has_many_rows = remaining(tiler, tiler->parallel) * COLUMN_THREADS >= filling_threads(tiler);
-    spread_reduction(tiler, threads ? threads : has_many_rows ? COLUMN_THREADS : MAX_THREADS);
+    spread_reduction(tiler, threads ? threads : has_many_rows ? COLUMN_THREADS : MAX_THREADS, LOOP_BYTES_IN_FLIGHT);
 }
 
 /* Threads go down a column as far as it takes to fill the GPU, to hold the column, and to keep the loop short. */
@@ -261,7 +265,7 @@ static void tile_columns(Tiler *tiler) {
     int64_t threads = power_of_two_at_least(smaller(larger(to_fill, ceiling_divide(length, per_thread)), length));
     give(tiler, tiler->parallel, LEVEL_LANE,
          threads * WARP_SIZE <= COLUMN_THREADS ? WARP_SIZE : LINE_BYTES / VECTOR_BYTES);
-    spread_reduction(tiler, smaller(threads, COLUMN_THREADS / used(tiler, LEVEL_LANE)));
+    spread_reduction(tiler, smaller(threads, COLUMN_THREADS / used(tiler, LEVEL_LANE)), LOOP_BYTES_IN_FLIGHT);
 }
 
 /* Whatever lanes are left go to the parallel dimension even if it cannot use them: a warp always has 32. */
