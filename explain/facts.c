@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "explain/explain.h"
-#include "ir/group/traffic.h"
+#include "ir/schedule/traffic.h"
 
 /* Stops short of overflow, which thousands of the largest tensors would reach. */
 static int64_t add_bytes(int64_t total, int64_t more) { return smaller(total + more, INT64_MAX / 2 - 1); }

@@ -2,7 +2,7 @@
 #ifndef EXPLAIN_FACTS_H
 #define EXPLAIN_FACTS_H
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
 typedef ARRAY(int) Numbers;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 #include "passes/passes.h"
 
 /* What a pass leaves the program as. */
@@ -99,7 +99,8 @@ static Status run_pass(const Pass *pass, Plan *plan, Diagnostic *diagnostic) {
 Status run_pipeline(Plan *plan, const char *last, Text *dump, Diagnostic *diagnostic) {
     const Pass *final = &pipeline[COUNT_OF(pipeline) - 1];
     if (last) TRY(find_pass(plan->arena, last, &final, diagnostic));
-    for (const Pass *pass = pipeline; pass <= final; pass++) if (!is_idle(pass, plan)) TRY(run_pass(pass, plan, diagnostic));
+    for (const Pass *pass = pipeline; pass <= final; pass++)
+        if (!is_idle(pass, plan)) TRY(run_pass(pass, plan, diagnostic));
     if (dump) final->leaves->print(dump, plan);
     return TKC_OK;
 }

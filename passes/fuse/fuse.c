@@ -4,7 +4,7 @@
  * by no later kernel. Otherwise fusion starts again with that result bound for a temporary, which is copied last. */
 #include "passes/fuse/fuse.h"
 
-#include "ir/group/update.h"
+#include "ir/schedule/update.h"
 #include "passes/passes.h"
 #include "passes/tile/tile.h"
 

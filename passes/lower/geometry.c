@@ -1,5 +1,5 @@
 /* Where a thread is: which vector of each dimension its slots hold, and whether they lie inside the domain. */
-#include "ir/group/peel.h"
+#include "ir/schedule/peel.h"
 #include "passes/lower/lowering.h"
 
 static const Dimension *dimension_at(const Lowering *lowering, int number) {

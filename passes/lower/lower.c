@@ -4,7 +4,7 @@
  * The reductions and stores are done in order of depth, and those of one depth that need the same loops share a sweep
  * over the data. Outside loops a sweep finds the values of the earlier ones, so a row waits in registers; inside a loop
  * it cannot, so a long row is read again. */
-#include "ir/group/traffic.h"
+#include "ir/schedule/traffic.h"
 #include "passes/lower/lowering.h"
 #include "passes/passes.h"
 

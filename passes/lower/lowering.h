@@ -6,8 +6,8 @@
 #ifndef PASSES_LOWER_LOWERING_H
 #define PASSES_LOWER_LOWERING_H
 
-#include "ir/group/schedule.h"
-#include "passes/lower/builder.h"
+#include "ir/schedule/schedule.h"
+#include "passes/emit/builder.h"
 
 /* The variables of a kernel's index expressions. Each dimension has one, which numbers the vectors along it. They say
  * nothing of blocks and loops, so that an expression has the same form however many of those there are. A peeled row

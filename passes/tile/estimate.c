@@ -2,7 +2,7 @@
  * in each turn of a loop. */
 #include <math.h>
 
-#include "ir/group/traffic.h"
+#include "ir/schedule/traffic.h"
 #include "passes/tile/tile.h"
 
 #define LAUNCH_SECONDS 2e-6

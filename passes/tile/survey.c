@@ -1,7 +1,7 @@
 #include "passes/tile/survey.h"
 
-#include "ir/group/peel.h"
-#include "ir/group/traffic.h"
+#include "ir/schedule/peel.h"
+#include "ir/schedule/traffic.h"
 
 enum {
     STREAM_RATIO = 8, /* An access this many times smaller than the largest is still a stream. */

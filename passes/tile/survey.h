@@ -2,7 +2,7 @@
 #ifndef PASSES_TILE_SURVEY_H
 #define PASSES_TILE_SURVEY_H
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
 typedef struct {
     const Plan *plan;

@@ -2,7 +2,7 @@
 #ifndef PASSES_TILE_TILE_H
 #define PASSES_TILE_TILE_H
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
 /* Gives the reason if no schedule can run the group, or else NULL. */
 const char *choose_schedule(const Plan *plan, const Group *group, Schedule *schedule);

@@ -54,7 +54,7 @@ typedef struct {
 
 static Type form_type(const Form *form) { return form->operands[op_typed_operand(form->op)]; }
 
-/* What passes/lower/expand.c leaves to no back end. */
+/* What passes/emit/expand.c leaves to no back end. */
 static bool is_expanded(const Form *form) {
     Type from = form_type(form), to = form->result;
     if (form->op == OP_CAST)

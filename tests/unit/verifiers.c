@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "frontend/frontend.h"
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 #include "passes/pipeline.h"
 #include "tests/unit/suites.h"
 

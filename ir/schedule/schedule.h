@@ -3,8 +3,8 @@
  * The axes are gathered into dimensions, and each dimension's positions are counted in a mixed radix with one factor
  * for each level. The factors may overshoot the extent; what lies past it is masked. Pointwise, row, column and nested
  * kernels differ only in these numbers. */
-#ifndef IR_GROUP_SCHEDULE_H
-#define IR_GROUP_SCHEDULE_H
+#ifndef IR_SCHEDULE_SCHEDULE_H
+#define IR_SCHEDULE_SCHEDULE_H
 
 #include "ir/group/group.h"
 

@@ -1,4 +1,4 @@
-#include "ir/group/traffic.h"
+#include "ir/schedule/traffic.h"
 
 /* For each axis, the coordinates in [from, to) are those that pass a guard. */
 typedef struct {

@@ -1,6 +1,6 @@
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
-#include "ir/group/peel.h"
+#include "ir/schedule/peel.h"
 
 Mask dimension_axes(const Dimension *dimension) {
     Mask axes = 0;

@@ -1,8 +1,8 @@
 /* How many bytes a group reads and writes. The cost model and the reports both count them here. */
-#ifndef IR_GROUP_TRAFFIC_H
-#define IR_GROUP_TRAFFIC_H
+#ifndef IR_SCHEDULE_TRAFFIC_H
+#define IR_SCHEDULE_TRAFFIC_H
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
 /* The elements that a load or a store reaches. It errs upwards where an index wraps or a guard has several axes. */
 int64_t access_elements(const Group *group, const Term *access);

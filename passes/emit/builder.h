@@ -1,7 +1,7 @@
 /* Appends instructions to a kernel. Equal pure instructions become one and constant ones are folded, so the lowering
  * can ask for a value wherever it needs it, without remembering whether it has it. */
-#ifndef PASSES_LOWER_BUILDER_H
-#define PASSES_LOWER_BUILDER_H
+#ifndef PASSES_EMIT_BUILDER_H
+#define PASSES_EMIT_BUILDER_H
 
 #include "ir/kernel/kernel.h"
 

@@ -1,7 +1,7 @@
 /* Expansion: the operations that no GPU has, written in those that it does, so that a back end only has to spell.
  * Afterwards there is no floor_divide, modulo or integer pow. A cast goes between two computed types, or between a
  * narrow type and its computed one, and only an f32 on its way to a 32-bit integer may be a NaN. */
-#include "passes/lower/builder.h"
+#include "passes/emit/builder.h"
 
 static ValueId number_like(Builder *builder, ValueId like, double value) {
     Type type = type_of(builder, like);

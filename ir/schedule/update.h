@@ -1,8 +1,8 @@
 /* When a kernel may write a result over the input that it reads. */
-#ifndef IR_GROUP_UPDATE_H
-#define IR_GROUP_UPDATE_H
+#ifndef IR_SCHEDULE_UPDATE_H
+#define IR_SCHEDULE_UPDATE_H
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
 /* The result that takes the memory that this term loads, or NONE. */
 int overwriter_of(const Plan *plan, const Term *term);

@@ -1,4 +1,4 @@
-#include "passes/lower/builder.h"
+#include "passes/emit/builder.h"
 
 Builder start_kernel(Arena *arena, Kernel *kernel, bool is_static) {
     Builder builder = {

@@ -2,7 +2,7 @@
  * Needs the kernels. Leaves only what the target can run, with the same results bit for bit, NaNs' payloads apart. */
 #include <math.h>
 
-#include "passes/lower/builder.h"
+#include "passes/emit/builder.h"
 #include "passes/passes.h"
 
 enum { F32_FRACTION_BITS = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000 };

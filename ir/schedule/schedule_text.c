@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
 #define LEVEL_NAME(id, text) text,
 static const char *const level_names[LEVEL_COUNT] = {LEVELS(LEVEL_NAME)};

@@ -1,4 +1,4 @@
-#include "ir/group/update.h"
+#include "ir/schedule/update.h"
 
 /* Comparing a thread's loads with its stores takes the square of this. */
 enum { MOST_HELD_POINTS = 16 };

@@ -1,9 +1,9 @@
 /* Peeling: a row that starts or ends off alignment still moves in whole vectors. They start at the row's first aligned
  * element, and the few elements before and after them are shared out, one to a thread, in one more slot. */
-#ifndef IR_GROUP_PEEL_H
-#define IR_GROUP_PEEL_H
+#ifndef IR_SCHEDULE_PEEL_H
+#define IR_SCHEDULE_PEEL_H
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
 /* If the access takes neighbouring elements all along the dimension, gives where its row starts, as an index over the
  * other axes that counts from an aligned address. */

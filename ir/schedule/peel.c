@@ -1,6 +1,6 @@
-#include "ir/group/peel.h"
+#include "ir/schedule/peel.h"
 
-#include "ir/group/traffic.h"
+#include "ir/schedule/traffic.h"
 
 bool find_row_start(const Plan *plan, const Group *group, const Dimension *dimension, const Term *access,
                     Index *start) {

@@ -1,6 +1,6 @@
 /* Numbers that change with the shapes. Each becomes an argument, so that the next shape finds its kernel compiled.
  * Whether a number is an argument or a constant never changes a result, only how many kernels there come to be. */
-#include "passes/lower/builder.h"
+#include "passes/emit/builder.h"
 
 /* With the graph's own parameters, this many still fit the 32 KiB that a launch may pass. */
 enum { MOST_SIZES = 512 };

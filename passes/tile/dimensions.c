@@ -1,0 +1,50 @@
+/* Gathering axes into dimensions: first those that a thread holds whole, then the parallel ones, then the reduced. */
+#include "passes/tile/tiler.h"
+
+/* Orders the axes as they lie in memory, so that contiguous ones flatten into one run. */
+static int add_dimension(Tiler *tiler, Mask axes, int innermost) {
+    const Survey *survey = &tiler->survey;
+    Dimension *dimension = schedule_add_dimension(tiler->schedule);
+    while (axes) {
+        int outermost = next_bit(axes, 0);
+        FOR_EACH_BIT (axis, axes)
+            if (axis != innermost && (outermost == innermost || survey->strides[axis] > survey->strides[outermost]))
+                outermost = axis;
+        if (outermost == survey->fastest) tiler->schedule->fastest = tiler->schedule->count - 1;
+        dimension_add_axis(dimension, &survey->group->domain, outermost);
+        axes &= ~bit(outermost);
+    }
+    return tiler->schedule->count - 1;
+}
+
+/* Among `axes`, a largest set that every reduction treats alike and whose loops can enclose the others', or 0. */
+static Mask outermost_class(const Group *group, Mask axes) {
+    Mask class = axes;
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE && (term->axes & axes)) class &= ~term->reduced;
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE && (class & term->reduced)) class &= term->reduced;
+    return class;
+}
+
+const char *gather_dimensions(Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    Schedule *schedule = tiler->schedule;
+    Mask parallel = first_bits(survey->group->domain.count) & ~survey->reduced & ~survey->unrolled;
+    if (survey->unrolled) {
+        Dimension *unrolled = &schedule->dimensions[add_dimension(tiler, survey->unrolled, NONE)];
+        unrolled->factors[LEVEL_UNROLL] = unrolled->extent;
+    }
+    bool transposes = survey->across != NONE;
+    if (transposes) add_dimension(tiler, parallel & ~bit(survey->fastest), survey->across);
+    tiler->parallel = add_dimension(tiler, transposes ? bit(survey->fastest) : parallel, survey->fastest);
+    if (survey->fastest == NONE) schedule->fastest = tiler->parallel;
+    for (Mask axes = survey->reduced; axes;) {
+        Mask class = outermost_class(survey->group, axes);
+        if (!class) return "each reduces over an axis that the other's result varies over";
+        if (schedule->count == MAX_DIMENSIONS) return "their reductions run over too many different sets of axes";
+        tiler->reduced |= bit(add_dimension(tiler, class, survey->fastest));
+        axes &= ~class;
+    }
+    return NULL;
+}
