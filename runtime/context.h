@@ -2,7 +2,7 @@
 #ifndef RUNTIME_CONTEXT_H
 #define RUNTIME_CONTEXT_H
 
-#include "runtime/cache/folder.h"
+#include "runtime/cache/disk/folder.h"
 #include "runtime/cache/residents.h"
 
 /* What tkc_activity reports. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/cache/disk.h"
+#include "runtime/cache/disk/entries.h"
 #include "runtime/context.h"
 #include "runtime/support/clock.h"
 

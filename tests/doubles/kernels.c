@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "runtime/cache/disk.h"
+#include "runtime/cache/disk/entries.h"
 #include "runtime/graph.h"
 #include "runtime/support/parallel.h"
 #include "tests/doubles/suites.h"

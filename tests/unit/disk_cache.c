@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/cache/disk.h"
-#include "runtime/cache/files.h"
+#include "runtime/cache/disk/entries.h"
+#include "runtime/cache/disk/files.h"
 #include "tests/support/api.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/suites.h"

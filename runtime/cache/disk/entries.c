@@ -1,4 +1,4 @@
-#include "runtime/cache/disk.h"
+#include "runtime/cache/disk/entries.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "ir/support/map.h"
-#include "runtime/cache/files.h"
+#include "runtime/cache/disk/files.h"
 #include "runtime/support/output.h"
 
 enum { FORMAT_VERSION = 1, LARGEST_CODE = 1 << 30, FRESH_SECONDS = 60 };

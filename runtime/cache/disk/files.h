@@ -1,7 +1,7 @@
 /* The files in the disk cache's folder: their names, and keeping their total within its limit. A `folder` here is an
  * open descriptor. Any number of threads and processes may share one, and none ever waits for another. */
-#ifndef RUNTIME_CACHE_FILES_H
-#define RUNTIME_CACHE_FILES_H
+#ifndef RUNTIME_CACHE_DISK_FILES_H
+#define RUNTIME_CACHE_DISK_FILES_H
 
 #include <time.h>
 

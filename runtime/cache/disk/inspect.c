@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/cache/files.h"
+#include "runtime/cache/disk/files.h"
 #include "runtime/context.h"
 #include "runtime/private.h"
 

@@ -1,6 +1,6 @@
 /* Reading a full folder takes as long as a compile, so its size is kept in a tally: a file with one byte for each block
  * that the entries take. Appending needs no lock, and the folder is read only when the tally passes the limit. */
-#include "runtime/cache/files.h"
+#include "runtime/cache/disk/files.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "ir/support/map.h"
-#include "runtime/cache/folder.h"
+#include "runtime/cache/disk/folder.h"
 #include "runtime/support/clock.h"
 
 enum { BLOCK_BYTES = 4096, KEY_DIGITS = 32, ABANDONED_SECONDS = 3600 };

@@ -1,6 +1,6 @@
 /* The disk cache's folder: where it is, and whether it can be trusted. */
-#ifndef RUNTIME_CACHE_FOLDER_H
-#define RUNTIME_CACHE_FOLDER_H
+#ifndef RUNTIME_CACHE_DISK_FOLDER_H
+#define RUNTIME_CACHE_DISK_FOLDER_H
 
 #include <limits.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 /* The disk cache's entries: compiled code, one file for each key. Whatever goes wrong here is only a miss. */
-#ifndef RUNTIME_CACHE_DISK_H
-#define RUNTIME_CACHE_DISK_H
+#ifndef RUNTIME_CACHE_DISK_ENTRIES_H
+#define RUNTIME_CACHE_DISK_ENTRIES_H
 
 #include "runtime/cache/digest.h"
-#include "runtime/cache/folder.h"
+#include "runtime/cache/disk/folder.h"
 
 /* The key's code, for the caller to free, or NULL. */
 tkc_output *disk_read(const CacheFolder *folder, Digest key);

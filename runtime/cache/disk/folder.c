@@ -1,4 +1,4 @@
-#include "runtime/cache/folder.h"
+#include "runtime/cache/disk/folder.h"
 
 #include <ctype.h>
 #include <errno.h>
