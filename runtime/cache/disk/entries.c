@@ -7,6 +7,7 @@
 
 #include "ir/support/map.h"
 #include "runtime/cache/disk/files.h"
+#include "runtime/support/file.h"
 #include "runtime/support/output.h"
 
 enum { FORMAT_VERSION = 1, LARGEST_CODE = 1 << 30, FRESH_SECONDS = 60 };

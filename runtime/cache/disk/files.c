@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "ir/support/map.h"
 #include "runtime/cache/disk/folder.h"
 #include "runtime/support/clock.h"
+#include "runtime/support/file.h"
 
 enum { BLOCK_BYTES = 4096, KEY_DIGITS = 32, ABANDONED_SECONDS = 3600 };
 
@@ -67,14 +67,6 @@ bool visit_files(int folder, void (*visit)(void *state, const CacheFile *file), 
     }
     closedir(listing);
     return true;
-}
-
-/* Writing past the process's limit on a file's size would raise SIGXFSZ, which ends it. */
-bool append_bytes(int file, const void *bytes, size_t length) {
-    struct stat status;
-    struct rlimit most;
-    if (fstat(file, &status) || getrlimit(RLIMIT_FSIZE, &most)) return false;
-    return (rlim_t)status.st_size + length <= most.rlim_cur && write(file, bytes, length) == (ssize_t)length;
 }
 
 /* ---- Eviction ---- */
@@ -146,7 +138,7 @@ static bool tally_allows(int tally, uint64_t space, uint64_t limit) {
 /* The tally is emptied before the census, so an entry that arrives meanwhile may count twice but is never missed. */
 void count_entry(int folder, uint64_t bytes, uint64_t limit) {
     int flags = O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-    int tally = openat(folder, tally_name, flags, S_IRUSR | S_IWUSR);
+    int tally = off_standard_streams(openat(folder, tally_name, flags, S_IRUSR | S_IWUSR));
     if (tally == NONE) {
         evict(folder, limit);
         return;

@@ -25,15 +25,11 @@ typedef struct {
     struct timespec used;
 } CacheFile;
 
-/* Calls `visit` for each of tkc's files, and for no other. It is false, with errno set, if the folder cannot be read.
- */
+/* Calls `visit` for tkc's files, and for no other. It is false, with errno set, if the folder cannot be read. */
 bool visit_files(int folder, void (*visit)(void *state, const CacheFile *file), void *state);
 
 /* What a file of this length counts for: whole blocks. */
 uint64_t space_for(uint64_t bytes);
-
-/* Whether all the bytes were written at the file's end. */
-bool append_bytes(int file, const void *bytes, size_t length);
 
 /* Counts a new entry, and evicts those used longest ago if the folder is now past its limit. */
 void count_entry(int folder, uint64_t bytes, uint64_t limit);

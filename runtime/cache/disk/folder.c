@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for secure_getenv. */
 #include "runtime/cache/disk/folder.h"
 
 #include <ctype.h>
@@ -14,7 +15,7 @@
 /* ---- Where it is ---- */
 
 static const char *variable(const char *name) {
-    const char *value = getenv(name);
+    const char *value = secure_getenv(name);
     return value && *value ? value : NULL;
 }
 
