@@ -11,6 +11,7 @@
 #include "runtime/private.h"
 #include "runtime/support/error.h"
 #include "runtime/support/output.h"
+#include "runtime/support/work.h"
 
 typedef struct Showing Showing;
 
@@ -173,7 +174,7 @@ static Status show_guarded(void *state) {
 static Status show(Showing *showing) {
     const tkc_graph *graph = showing->graph;
     REQUIRE(&showing->diagnostic, graph);
-    return arena_guard(&showing->arena, &showing->diagnostic, show_guarded, showing);
+    return do_work(&showing->arena, &showing->diagnostic, show_guarded, showing);
 }
 
 static Status show_as_output(Showing *showing, const char *what, tkc_output **output) {

@@ -7,6 +7,7 @@
 #include "runtime/private.h"
 #include "runtime/support/error.h"
 #include "runtime/support/options.h"
+#include "runtime/support/work.h"
 
 tkc_error *graph_error(const tkc_graph *graph, Status status, const Diagnostic *diagnostic) {
     return error_from(status, diagnostic, graph ? &graph->source : NULL);
@@ -62,7 +63,7 @@ static Status compile(Compiling *compiling, tkc_context *context, const char *so
         .options = {.math = math, .no_fuse = compiling->options.no_fuse, .is_static = compiling->options.is_static},
         .backend = compiling->options.backend};
     cache_open(&compiling->graph->cache, &context->residents);
-    TRY(arena_guard(&compiling->graph->arena, diagnostic, load_graph, compiling));
+    TRY(do_work(&compiling->graph->arena, diagnostic, load_graph, compiling));
     *graph = compiling->graph;
     return TKC_OK;
 }

@@ -3,6 +3,7 @@
 #include "runtime/private.h"
 #include "runtime/support/error.h"
 #include "runtime/support/output.h"
+#include "runtime/support/work.h"
 
 typedef struct {
     Arena arena;
@@ -27,7 +28,7 @@ static Status infer(Inference *inference, const tkc_graph *graph, const tkc_tens
     TRY(open_call(&inference->call, graph->signature, inputs, input_count, false, diagnostic));
     for (int i = 0; i < inference->call.input_count; i++)
         if (inputs[i].rank != TKC_UNKNOWN_RANK) TRY(check_shape(&inference->call, i, diagnostic));
-    return arena_guard(&inference->arena, diagnostic, elaborate_known, inference);
+    return do_work(&inference->arena, diagnostic, elaborate_known, inference);
 }
 
 static tkc_error *finish(Inference *inference, Status status) {

@@ -6,6 +6,7 @@
 #include "ir/graph/reference.h"
 #include "runtime/graph.h"
 #include "runtime/private.h"
+#include "runtime/support/work.h"
 
 typedef enum { NOISE_F64, NOISE_F32, NOISE_APPROXIMATE, NOISE_COUNT } Noise;
 
@@ -134,7 +135,7 @@ tkc_error *tkc_run_perturbed(tkc_graph *graph, const tkc_tensor *inputs, size_t 
     Perturbation perturbation = {.graph = graph, .trial = trial};
     Diagnostic *diagnostic = &perturbation.diagnostic;
     Status status = read_call(&perturbation.call, graph, inputs, input_count, results, result_count, true, diagnostic);
-    if (status == TKC_OK) status = arena_guard(&perturbation.arena, diagnostic, evaluate_perturbed, &perturbation);
+    if (status == TKC_OK) status = do_work(&perturbation.arena, diagnostic, evaluate_perturbed, &perturbation);
     arena_close(&perturbation.arena);
     return graph_error(graph, status, diagnostic);
 }

@@ -5,6 +5,7 @@
 #include "runtime/graph.h"
 #include "runtime/private.h"
 #include "runtime/support/clock.h"
+#include "runtime/support/work.h"
 
 typedef struct {
     const tkc_graph *graph;
@@ -38,7 +39,7 @@ static Status make_plan(const tkc_graph *graph, Call *call, Diagnostic *diagnost
     Arena own = {0};
     bool is_shared = !atomic_exchange(&context->is_scratch_taken, true);
     Planning planning = {graph, call, plan, is_shared ? &context->scratch : &own, diagnostic};
-    Status status = arena_guard(&plan->arena, diagnostic, build_in_scratch, &planning);
+    Status status = do_work(&plan->arena, diagnostic, build_in_scratch, &planning);
     arena_close(&own);
     if (!is_shared) return status;
     arena_clear(&context->scratch);
@@ -126,7 +127,7 @@ tkc_error *tkc_run_reference(tkc_graph *graph, const tkc_tensor *inputs, size_t 
     Evaluation evaluation = {.graph = graph};
     Diagnostic *diagnostic = &evaluation.diagnostic;
     Status status = read_call(&evaluation.call, graph, inputs, input_count, results, result_count, true, diagnostic);
-    if (status == TKC_OK) status = arena_guard(&evaluation.arena, diagnostic, evaluate, &evaluation);
+    if (status == TKC_OK) status = do_work(&evaluation.arena, diagnostic, evaluate, &evaluation);
     arena_close(&evaluation.arena);
     return graph_error(graph, status, diagnostic);
 }

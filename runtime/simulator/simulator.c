@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "runtime/simulator/sanitizer.h"
+#include "runtime/support/work.h"
 
 /* A thread is worth starting for about a millisecond of instructions. */
 enum { MAX_WORKERS = 32, STEPS_WORTH_A_THREAD = 50000 };
@@ -95,7 +96,7 @@ Status simulate(const Plan *plan, void *const *addresses, const Scalar *scalars,
     Simulation simulation = {.launch = {.plan = plan, .addresses = addresses, .scalars = scalars},
                              .sanitize = sanitize,
                              .diagnostic = diagnostic};
-    Status status = arena_guard(&simulation.shadow, diagnostic, run_plan, &simulation);
+    Status status = do_work(&simulation.shadow, diagnostic, run_plan, &simulation);
     arena_close(&simulation.scratch);
     arena_close(&simulation.shadow);
     return status;

@@ -1,4 +1,5 @@
 /* Each stage that the C API can show. */
+#include <fenv.h>
 #include <stdlib.h>
 
 #include "runtime/context.h"
@@ -85,6 +86,18 @@ START_TEST(sees_updates_without_data) {
     ck_assert_uint_eq(count_kernels(named, STRIDED(NULL, STRIDES(2), 100000), absent), 2);
 }
 
+START_TEST(ignores_the_hosts_rounding_and_keeps_it) {
+    static const char source[] = "graph f(x: f32[M, N]) -> (y) { return x * 0.7 + 1 / sqrt(N) }";
+    tkc_output *usual = emit(api_compile(source), "llvm");
+    fesetround(FE_UPWARD);
+    tkc_output *upward = emit(api_compile(source), "llvm");
+    int rounding = fegetround();
+    fesetround(FE_TONEAREST);
+    ck_assert_int_eq(rounding, FE_UPWARD);
+    expect_text(upward, usual->data);
+    tkc_output_free(usual);
+}
+
 START_TEST(takes_back_its_own_schedule) {
     tkc_graph *graph = api_compile(scale);
     tkc_output *schedule = emit(graph, "schedule");
@@ -131,6 +144,7 @@ Suite *api_emit_suite(void) {
     tcase_add_test(tests, compiles_for_the_architecture_named);
     tcase_add_test(tests, dumps_after_a_pass);
     tcase_add_test(tests, sees_updates_without_data);
+    tcase_add_test(tests, ignores_the_hosts_rounding_and_keeps_it);
     tcase_add_test(tests, takes_back_its_own_schedule);
     tcase_add_test(tests, times_replays_on_a_gpu);
     suite_add_tcase(suite, tests);

@@ -1,0 +1,11 @@
+/* The way into any work that allocates from an arena and computes with floats. */
+#ifndef RUNTIME_SUPPORT_WORK_H
+#define RUNTIME_SUPPORT_WORK_H
+
+#include "ir/support/arena.h"
+
+/* As arena_guard, with IEEE arithmetic for the duration. A host may flush subnormals, round upwards or trap on a NaN,
+ * and none of that may reach a kernel's constants or an answer. */
+Status do_work(Arena *arena, Diagnostic *diagnostic, Status (*work)(void *state), void *state);
+
+#endif
