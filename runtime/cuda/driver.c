@@ -26,10 +26,15 @@ Status load_driver(Driver *driver, Diagnostic *diagnostic, int *version) {
     static const char *const names[] = {DRIVER_FUNCTIONS(SYMBOL_NAME)};
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) return UNAVAILABLE(diagnostic, "there is no GPU: the NVIDIA driver cannot be loaded (%s)", dlerror());
-    if (bind_symbols(library, names, COUNT_OF(names), driver) || driver->cuDriverGetVersion(version) != CUDA_SUCCESS ||
-        *version / 1000 < CUDA_MAJOR)
-        return UNAVAILABLE(diagnostic, "the NVIDIA driver is too old: tkc needs one for CUDA %d or later", CUDA_MAJOR);
-    return TKC_OK;
+    driver->cuDriverGetVersion = NULL;
+    const char *missing = bind_symbols(library, names, COUNT_OF(names), driver);
+    if (!driver->cuDriverGetVersion || driver->cuDriverGetVersion(version) != CUDA_SUCCESS)
+        return UNAVAILABLE(diagnostic, "the NVIDIA driver does not tell its version");
+    if (*version / 1000 < CUDA_MAJOR)
+        return UNAVAILABLE(diagnostic,
+                           "the NVIDIA driver is too old: it is for CUDA %d.%d, and tkc needs one for CUDA %d or later",
+                           *version / 1000, *version % 1000 / 10, CUDA_MAJOR);
+    return missing ? UNAVAILABLE(diagnostic, "the NVIDIA driver has no %s", missing) : TKC_OK;
 }
 
 Status start_driver(const Driver *driver, Diagnostic *diagnostic) {

@@ -7,6 +7,7 @@
 #include "ir/support/diagnostic.h"
 #include "runtime/cuda/symbols.h"
 
+/* The version comes early, so that a driver that lacks the later ones can still tell it. */
 /* clang-format off */
 #define DRIVER_FUNCTIONS(X)                                                                                        \
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString)                                          \

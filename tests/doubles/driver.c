@@ -57,7 +57,7 @@ START_TEST(falls_back_only_if_allowed) {
     fake_cuda.gpu_count = 0;
     expect_no_gpu("there is no GPU: it failed (FAKE_ERROR)");
     fake_cuda.version = 12080;
-    expect_no_gpu("too old");
+    expect_no_gpu("too old: it is for CUDA 12.8, and tkc needs one for CUDA 13");
 }
 
 START_TEST(compiles_for_the_gpu_that_is_there) {
