@@ -90,11 +90,20 @@ static bool find_in_toolkit(const char *root, const char *const *folders, const 
     return false;
 }
 
+/* scripts/setup leaves NVIDIA's packages in the build folder, and they move with it. */
+static bool find_in_own_packages(const char *const *folders, const char *name, char *path) {
+    static const char below[] = "/cuda/nvidia/cu13";
+    char root[PATH_MAX + sizeof below];
+    if (!find_own_folder(root)) return false;
+    memcpy(root + strlen(root), below, sizeof below);
+    return find_in_toolkit(root, folders, name, path);
+}
+
 static bool find_in_chosen_toolkit(const char *const *folders, const char *name, char *path) {
     static const char *const variables[] = {"TKC_CUDA_HOME", "CUDA_HOME", "CUDA_PATH"};
     for (int i = 0; i < COUNT_OF(variables); i++)
         if (find_in_toolkit(secure_getenv(variables[i]), folders, name, path)) return true;
-    return find_in_toolkit(TKC_CUDA_ROOT, folders, name, path);
+    return find_in_toolkit(TKC_CUDA_ROOT, folders, name, path) || find_in_own_packages(folders, name, path);
 }
 
 static bool find_in_usual_toolkit(const char *const *folders, const char *name, char *path) {
