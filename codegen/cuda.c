@@ -1,5 +1,4 @@
-/* Kernel IR as CUDA C: one statement for each instruction, except that constants and lanes stand where they are used.
- */
+/* Kernel IR as CUDA C: one statement for each instruction, but constants and lanes stand where they are used. */
 #include "codegen/cuda.h"
 
 #include <inttypes.h>

@@ -138,15 +138,16 @@ static const char *write_operation(Function *function, const Instruction *it) {
 
 static const char *write_shuffle(Function *function, const Instruction *it) {
 #define SHUFFLED(word) "call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, i32 " word ", i32 $1, i32 31)"
+#define LOW_WORD SHUFFLED("[trunc i64 [bitcast $T $0 to i64] to i32]")
+#define HIGH_WORD SHUFFLED("[trunc i64 [lshr i64 [bitcast $T $0 to i64], 32] to i32]")
     static const char *const patterns[] = {
         [1] = "trunc i32 [" SHUFFLED("[zext $T $0 to i32]") "] to $T",
         [4] = "bitcast i32 [" SHUFFLED("[bitcast $T $0 to i32]") "] to $T",
-        [8] = "bitcast i64 [or i64 [zext i32 [" SHUFFLED(
-            "[trunc i64 [bitcast $T $0 to i64] to i32]") "] to i64], "
-                                                         "[shl i64 [zext i32 [" SHUFFLED(
-                                                             "[trunc i64 [lshr i64 [bitcast $T $0 to i64], 32] to "
-                                                             "i32]") "] to i64], 32]] to $T",
+        [8] = "bitcast i64 [or i64 [zext i32 [" LOW_WORD "] to i64], "
+              "[shl i64 [zext i32 [" HIGH_WORD "] to i64], 32]] to $T",
     };
+#undef HIGH_WORD
+#undef LOW_WORD
 #undef SHUFFLED
     Holes holes = {{operand(function->writer, it, 0), TEXT(function, "%d", (int)it->immediate)},
                    .type = llvm_type(it->type)};

@@ -89,7 +89,7 @@ const OptionSyntax option_syntax[] = {
     {"--device", "DEVICE", SOURCE | DOCTOR, SETS(WORD, device),
      "auto (the default), cuda, cuda:N, or cpu, the simulator"},
     {"--arch", "ARCH", SOURCE, SETS(WORD, arch), "such as sm_80 (default: the GPU present, else sm_90)"},
-    {"--backend", "BACKEND", SOURCE | DOCTOR, CHOOSES(backend), "llvm or nvrtc (default: LLVM where it can be used)"},
+    {"--backend", "BACKEND", SOURCE | DOCTOR, CHOOSES(backend), "llvm or nvrtc (default: LLVM if its tools are found)"},
     {"--math", "MODE", SOURCE, CHOOSES(math), "default, precise or fast: where cheaper instructions may be used"},
     {"--static", NULL, SOURCE, SETS(NOTHING, is_static), "bake every size into the kernels, rather than pass it"},
     {"--no-fuse", NULL, SOURCE, SETS(NOTHING, no_fuse), "make one kernel for each operation"},

@@ -1,5 +1,4 @@
-/* The plans that a graph remembers: a list in order of last use, so that a loop over a few layouts stays at its head.
- */
+/* A graph's plans are a list in order of last use, so that a loop over a few layouts stays at its head. */
 #include "runtime/cache/plans.h"
 
 #include <stdlib.h>

@@ -35,8 +35,7 @@ bool call_fits(const Call *call, const Precedent *precedents) {
     return true;
 }
 
-/* ---- The warm path. It reads the caller's tensors as they are, because making views of them takes most of a run. ----
- */
+/* ---- The warm path. It reads the caller's tensors as they are, since making views would take most of a run. ---- */
 
 static bool scalar_repeats(const tkc_tensor *given, const Parameter *parameter) {
     return given->data ? given->rank == 0 && (unsigned)given->type < TYPE_COUNT : parameter->has_default;
