@@ -1,16 +1,17 @@
-/* Random graphs, fused and unfused, against the reference evaluator.
+/* Random graphs, as planned and then unfused or under random schedules, against the reference evaluator.
  *
  * TKC_RANDOM_SEED is the first seed and TKC_RANDOM_COUNT says how many. On the simulator each seed is a test of its
  * own, which Check numbers with the seed, so that even a crash names it. Opening a GPU is slow, so there a test takes
  * many. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/random/generator/generator.h"
 #include "tests/random/suites.h"
 #include "tests/random/trial.h"
 
-enum { DEFAULT_COUNT = 600, SEEDS_OF_A_GPU_TEST = 25, SEEDS_OF_THE_SURVEY = 100 };
+enum { DEFAULT_COUNT = 800, SEEDS_OF_A_GPU_TEST = 25, SEEDS_OF_THE_SURVEY = 100 };
 
 static int setting(const char *name, int otherwise) {
     const char *text = getenv(name);
@@ -22,11 +23,14 @@ static int seed_count(void) { return setting("TKC_RANDOM_COUNT", tests_use_gpu()
 static int seeds_of_a_test(void) { return tests_use_gpu() ? SEEDS_OF_A_GPU_TEST : 1; }
 
 START_TEST(seed) {
+    static const char *const archs[] = {"sm_75", "sm_80", "sm_90", "sm_90"};
     int first = first_seed() + (_i - first_seed()) * seeds_of_a_test(), failures = 0;
     int end = (int)smaller(first + seeds_of_a_test(), first_seed() + seed_count());
     for (int number = first; number < end; number++) {
+        Dice dice = {~(uint64_t)number};
+        simulate_arch(ONE_OF(&dice, archs));
         Trial trial = random_trial(&test_arena, (uint64_t)number);
-        failures += !run_trial(&trial, arena_format(&test_arena, "TKC_RANDOM_SEED=%d", number), true);
+        failures += !run_trial(&trial, arena_format(&test_arena, "TKC_RANDOM_SEED=%d", number), &dice);
         arena_close(&test_arena);
     }
     ck_assert_int_eq(failures, 0);
@@ -46,11 +50,24 @@ START_TEST(most_bounds_are_tight) {
 }
 END_TEST
 
+/* The tiler peels only when many things come together, so a change on either side could leave it untested. */
+START_TEST(some_rows_are_peeled) {
+    int peeled = 0;
+    for (int number = 0; number < SEEDS_OF_THE_SURVEY; number++) {
+        Trial trial = random_trial(&test_arena, (uint64_t)number);
+        peeled += strstr(emit_trial(&trial, "schedule"), "peeled") != NULL;
+        arena_close(&test_arena);
+    }
+    ck_assert_int_ge(peeled, SEEDS_OF_THE_SURVEY / 20);
+}
+END_TEST
+
 Suite *graphs_suite(void) {
     TCase *tests = tcase_create("random");
     tcase_add_checked_fixture(tests, open_test_device, close_test_device);
     tcase_add_loop_test(tests, seed, first_seed(), first_seed() + (int)ceiling_divide(seed_count(), seeds_of_a_test()));
     if (!getenv("TKC_RANDOM_SEED")) tcase_add_test(tests, most_bounds_are_tight);
+    if (!getenv("TKC_RANDOM_SEED")) tcase_add_test(tests, some_rows_are_peeled);
     Suite *suite = suite_create("graphs");
     suite_add_tcase(suite, tests);
     return suite;

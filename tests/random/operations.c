@@ -1,6 +1,6 @@
 /* Every elementwise operation on every combination of special values, and every conversion between two types. The
  * number of a looped test is the operands' type. */
-#include "tests/random/generator/forms.h"
+#include "tests/random/generator/operands.h"
 #include "tests/random/suites.h"
 #include "tests/random/trial.h"
 #include "tests/support/settings.h"
@@ -11,7 +11,7 @@ static void keep(Builder *builder, Value value) {
 
 static void check(Builder *builder, const char *title) {
     Trial trial = finish_building(builder);
-    ck_assert(run_trial(&trial, title, false));
+    ck_assert(run_trial(&trial, title, NULL));
 }
 
 /* Operand i runs along the i-th axis from the end, so that broadcasting makes every combination. */
@@ -52,8 +52,7 @@ END_TEST
 START_TEST(cheap_operations) { check_forms((Type)_i, TKC_MATH_FAST, 2); }
 END_TEST
 
-START_TEST(conversions) {
-    Type from = (Type)_i;
+static void check_conversions(Type from) {
     Builder builder = start_building(&test_arena, 0, TKC_MATH_DEFAULT, true);
     Shape shape = {1, {SPECIAL_COUNT + (type_size(from) == 1 ? 1 << 8 : 1 << 16)}};
     Value x = add_parameter(&builder, dense_tensor(&test_arena, from, &shape), DATA_EDGES);
@@ -65,6 +64,38 @@ START_TEST(conversions) {
     }
     check(&builder, "conversions");
 }
+
+START_TEST(conversions) { check_conversions((Type)_i); }
+END_TEST
+
+/* These lack some conversions, and a minimum and maximum that keep NaN. */
+START_TEST(on_older_gpus) {
+    static const char *const archs[] = {"sm_75", "sm_80"};
+    for (int i = 0; i < COUNT_OF(archs); i++) {
+        simulate_arch(archs[i]);
+        check_conversions((Type)_i);
+        if (is_float((Type)_i)) check_forms((Type)_i, TKC_MATH_DEFAULT, _i == TKC_F32 ? MAX_ARITY : 2);
+    }
+}
+END_TEST
+
+/* A size is an argument, and dividing by one is a multiplication. An empty tensor can have any size. */
+START_TEST(division_by_sizes) {
+    static const int64_t sizes[] = {1,     2,         3,          7,          64,         127,         641,
+                                    65537, INT32_MAX, 0x80000000, 0x80000001, UINT32_MAX, 0x100000001, MAX_ELEMENTS};
+    Type type = (Type)_i;
+    int64_t most = type == TKC_I64 ? INT64_MAX : type == TKC_U32 ? UINT32_MAX : INT32_MAX;
+    Builder builder = start_building(&test_arena, 0, TKC_MATH_DEFAULT, false);
+    Value x = add_parameter(&builder, dense_tensor(&test_arena, type, &(Shape){1, {1 << 10}}), DATA_EDGES);
+    for (int i = 0; i < COUNT_OF(sizes) && sizes[i] <= most; i++) {
+        Value empty =
+            add_parameter(&builder, dense_tensor(&test_arena, TKC_U8, &(Shape){2, {sizes[i], 0}}), DATA_PLAIN);
+        Value operands[] = {x, literal(FORMAT(&builder, "%s.shape[0]", empty.name), TKC_I64)};
+        keep(&builder, apply_pattern(&builder, "$0 // $1", operands));
+        keep(&builder, apply_pattern(&builder, "$0 % $1", operands));
+    }
+    check(&builder, "division by sizes");
+}
 END_TEST
 
 Suite *operations_suite(void) {
@@ -75,6 +106,8 @@ Suite *operations_suite(void) {
         tcase_add_loop_test(tests, operations, type, type + 1);
         if (type >= TKC_BF16) tcase_add_loop_test(tests, cheap_operations, type, type + 1);
         tcase_add_loop_test(tests, conversions, type, type + 1);
+        if (is_integer((Type)type)) tcase_add_loop_test(tests, division_by_sizes, type, type + 1);
+        if (!tests_use_gpu() && !test_arch()) tcase_add_loop_test(tests, on_older_gpus, type, type + 1);
     }
     Suite *suite = suite_create("operations");
     suite_add_tcase(suite, tests);

@@ -49,6 +49,13 @@ Tensor random_tensor(Arena *arena, Dice *dice, Type type, const Shape *shape, bo
     return place(arena, type, shape, &layout, chance(dice, 15) ? roll(dice, VECTOR_BYTES) : 0);
 }
 
+Tensor tensor_of_rows(Arena *arena, Type type, const Shape *shape, Rows rows) {
+    Shape spaced = *shape;
+    if (shape->rank) spaced.extents[shape->rank - 1] += rows.gap;
+    Layout layout = dense_layout(&spaced);
+    return place(arena, type, shape, &layout, rows.shift);
+}
+
 size_t element_place(const Tensor *tensor, int64_t position) {
     int64_t offset = 0;
     for (int axis = tensor->shape.rank - 1; axis >= 0; axis--) {

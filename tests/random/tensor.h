@@ -32,6 +32,13 @@ Tensor dense_tensor(Arena *arena, Type type, const Shape *shape);
 /* Often dense, and otherwise permuted, padded, reversed or off alignment. Only a read-only one repeats elements. */
 Tensor random_tensor(Arena *arena, Dice *dice, Type type, const Shape *shape, bool is_written);
 
+/* How the rows of several tensors lie, so that all start equally far off alignment. Both count elements. */
+typedef struct {
+    int shift, gap;
+} Rows;
+
+Tensor tensor_of_rows(Arena *arena, Type type, const Shape *shape, Rows rows);
+
 void fill_tensor(const Tensor *tensor, Dice *dice, Data data);
 
 /* Where in the block the element at a row-major position is, in bytes. */

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "runtime/private.h"
+#include "tests/random/schedules.h"
 #include "tests/support/settings.h"
 
 tkc_context *test_device;
@@ -26,16 +27,26 @@ static void require(tkc_error *error) {
     if (error) ck_abort_msg("%s", error->report);
 }
 
+static void open_context(const char *arch) {
+    tkc_context_options options = {.size = sizeof options,
+                                   .device = device_name(),
+                                   .arch = arch,
+                                   .no_disk_cache = true,
+                                   .sanitize = !tests_use_gpu()};
+    require(tkc_context_create(&options, &test_device));
+}
+
 void open_test_device(void) {
     static jmp_buf escape;
     if (setjmp(escape)) ck_abort_msg("out of memory");
     test_arena.escape = &escape;
-    tkc_context_options options = {.size = sizeof options,
-                                   .device = device_name(),
-                                   .arch = test_arch(),
-                                   .no_disk_cache = true,
-                                   .sanitize = !tests_use_gpu()};
-    require(tkc_context_create(&options, &test_device));
+    open_context(test_arch());
+}
+
+void simulate_arch(const char *arch) {
+    if (tests_use_gpu() || test_arch()) return;
+    tkc_context_free(test_device);
+    open_context(arch);
 }
 
 void close_test_device(void) {
@@ -66,6 +77,12 @@ static tkc_tensor *views(const Trial *trial, char *const *blocks) {
     return all;
 }
 
+static char **own_blocks(const Trial *trial) {
+    char **blocks = NEW(trial->arena, char *, tensor_count(trial));
+    for (int i = 0; i < tensor_count(trial); i++) blocks[i] = tensor_at(trial, i)->block;
+    return blocks;
+}
+
 static char **copy_blocks(const Trial *trial) {
     char **blocks = NEW(trial->arena, char *, tensor_count(trial));
     for (int i = 0; i < tensor_count(trial); i++) {
@@ -94,30 +111,58 @@ static char **upload(const Trial *trial, char *const *host) {
 
 /* ---- Running ---- */
 
-static tkc_error *compile(const Trial *trial, const char *source, bool no_fuse, tkc_graph **graph) {
+/* How to compile a graph. */
+typedef struct {
+    bool no_fuse;
+    const char *schedule; /* Or NULL for the tiler's. */
+} Way;
+
+static tkc_error *compile(const Trial *trial, const char *source, Way way, tkc_graph **graph) {
     tkc_compile_options options = {.size = sizeof options,
                                    .file_name = "trial.tk",
                                    .math = trial->math,
-                                   .no_fuse = no_fuse,
+                                   .no_fuse = way.no_fuse,
+                                   .is_static = trial->is_static,
                                    .backend = test_backend()};
-    return tkc_compile(test_device, source, &options, graph);
+    tkc_error *error = tkc_compile(test_device, source, &options, graph);
+    return error || !way.schedule ? error : tkc_set_schedule(*graph, way.schedule);
+}
+
+static tkc_error *emit(const Trial *trial, Way way, const char *stage, const char **text) {
+    const tkc_tensor *tensors = views(trial, own_blocks(trial));
+    size_t inputs = (size_t)trial->inputs.count;
+    tkc_graph *graph = NULL;
+    tkc_output *output = NULL;
+    tkc_error *error = compile(trial, trial->source, way, &graph);
+    if (!error)
+        error = tkc_emit(graph, tensors, inputs, tensors + inputs, (size_t)trial->outcomes.count, stage, &output);
+    *text = error ? "" : arena_format(trial->arena, "%s", output->data);
+    tkc_output_free(output);
+    tkc_graph_free(graph);
+    return error;
+}
+
+const char *emit_trial(const Trial *trial, const char *stage) {
+    const char *text;
+    require(emit(trial, (Way){0}, stage, &text));
+    return text;
 }
 
 static tkc_error *run_reference(const Trial *trial, const char *source, const tkc_tensor *inputs,
                                 const tkc_tensor *results, int count) {
     tkc_graph *graph = NULL;
-    tkc_error *error = compile(trial, source, false, &graph);
+    tkc_error *error = compile(trial, source, (Way){0}, &graph);
     if (!error) error = tkc_run_reference(graph, inputs, (size_t)trial->inputs.count, results, (size_t)count);
     tkc_graph_free(graph);
     return error;
 }
 
-static tkc_error *run_on_device(const Trial *trial, bool no_fuse, char *const *host) {
+static tkc_error *run_on_device(const Trial *trial, Way way, char *const *host) {
     char **blocks = upload(trial, host);
     const tkc_tensor *tensors = views(trial, blocks);
     size_t inputs = (size_t)trial->inputs.count;
     tkc_graph *graph = NULL;
-    tkc_error *error = compile(trial, trial->source, no_fuse, &graph);
+    tkc_error *error = compile(trial, trial->source, way, &graph);
     if (!error) error = tkc_run(graph, tensors, inputs, tensors + inputs, (size_t)trial->outcomes.count, NULL);
     for (int i = 0; i < tensor_count(trial); i++) {
         const Tensor *tensor = tensor_at(trial, i);
@@ -127,6 +172,35 @@ static tkc_error *run_on_device(const Trial *trial, bool no_fuse, char *const *h
     }
     tkc_graph_free(graph);
     return error;
+}
+
+/* Only a refusal makes a schedule invalid. Any other error is left for the run to report. */
+static bool is_valid(const Trial *trial, const char *schedule) {
+    const char *text;
+    tkc_error *error = emit(trial, (Way){.schedule = schedule}, "schedule", &text);
+    bool is_refused = error && error->status == TKC_ERROR_ARGUMENT;
+    tkc_error_free(error);
+    return !is_refused;
+}
+
+/* Each kernel in turn takes the first random schedule that is valid, or else keeps the tiler's. */
+static const char *random_schedules(const Trial *trial, Dice *dice) {
+    enum { MOST_TRIES = 16 };
+    const char *group = emit_trial(trial, "fused"), *line = emit_trial(trial, "schedule");
+    const char *whole = line, *earlier = "";
+    for (; *line; line = strchr(line, '\n') + 1) {
+        group = strstr(group, " over (") + 1;
+        const char *later = strchr(line, '\n');
+        for (int attempt = 0; attempt < MOST_TRIES; attempt++) {
+            const char *varied = vary_schedule(trial->arena, dice, group, line);
+            const char *tried = arena_format(trial->arena, "%s%s%s", earlier, varied, later);
+            if (!is_valid(trial, tried)) continue;
+            whole = tried;
+            break;
+        }
+        earlier = arena_format(trial->arena, "%.*s\n", (int)(strlen(whole) - strlen(later)), whole);
+    }
+    return whole;
 }
 
 typedef struct {
@@ -194,9 +268,9 @@ static const char *complain_of(const Trial *trial, tkc_error *error) {
     return complaint;
 }
 
-static const char *judge(const Trial *trial, const Expectation *expectation, bool no_fuse) {
+static const char *judge(const Trial *trial, const Expectation *expectation, Way way) {
     char **blocks = copy_blocks(trial);
-    const char *complaint = complain_of(trial, run_on_device(trial, no_fuse, blocks));
+    const char *complaint = complain_of(trial, run_on_device(trial, way, blocks));
     for (int i = 0; !complaint && i < trial->outcomes.count; i++)
         complaint = judge_elements(trial, i, expectation, blocks);
     for (int i = 0; !complaint && i < tensor_count(trial); i++)
@@ -209,7 +283,8 @@ static bool passes(const Trial *trial, const char *title, const char *way, const
     static const char *const math_names[] = {"default", "precise", "fast"};
     if (!complaint) return true;
     Text text = {.arena = trial->arena};
-    text_print(&text, "FAILED %s, %s, math %s: %s\n%s", title, way, math_names[trial->math], complaint, trial->source);
+    text_print(&text, "FAILED %s, %s, sm_%d, math %s%s: %s\n%s", title, way, tkc_context_arch(test_device),
+               math_names[trial->math], trial->is_static ? ", static" : "", complaint, trial->source);
     for (int i = 0; i < tensor_count(trial); i++) {
         bool is_input = i < trial->inputs.count;
         text_print(&text, "# %s%d: ", is_input ? "p" : "result ", is_input ? i : i - trial->inputs.count);
@@ -220,24 +295,21 @@ static bool passes(const Trial *trial, const char *title, const char *way, const
     return false;
 }
 
-bool run_trial(const Trial *trial, const char *title, bool also_unfused) {
+bool run_trial(const Trial *trial, const char *title, Dice *dice) {
     Expectation expectation;
-    return passes(trial, title, "by the reference", complain_of(trial, find_expectation(trial, &expectation))) &&
-           passes(trial, title, "fused", judge(trial, &expectation, false)) &&
-           (!also_unfused || passes(trial, title, "unfused", judge(trial, &expectation, true)));
+    if (!passes(trial, title, "by the reference", complain_of(trial, find_expectation(trial, &expectation))) ||
+        !passes(trial, title, "fused", judge(trial, &expectation, (Way){0})))
+        return false;
+    if (!dice) return true;
+    if (chance(dice, 35)) return passes(trial, title, "unfused", judge(trial, &expectation, (Way){.no_fuse = true}));
+    const char *schedule = random_schedules(trial, dice);
+    return passes(trial, title, arena_format(trial->arena, "scheduled as\n%sand fused", schedule),
+                  judge(trial, &expectation, (Way){.schedule = schedule}));
 }
 
 bool assemble_trial(const Trial *trial, const char *title) {
-    const tkc_tensor *tensors = views(trial, copy_blocks(trial));
-    size_t inputs = (size_t)trial->inputs.count;
-    tkc_graph *graph = NULL;
-    tkc_output *cubin = NULL;
-    tkc_error *error = compile(trial, trial->source, false, &graph);
-    if (!error)
-        error = tkc_emit(graph, tensors, inputs, tensors + inputs, (size_t)trial->outcomes.count, "cubin", &cubin);
-    tkc_output_free(cubin);
-    tkc_graph_free(graph);
-    return passes(trial, title, "assembling", complain_of(trial, error));
+    const char *cubin;
+    return passes(trial, title, "assembling", complain_of(trial, emit(trial, (Way){0}, "cubin", &cubin)));
 }
 
 double trial_sharpness(const Trial *trial) {

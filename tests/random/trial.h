@@ -16,6 +16,7 @@ typedef struct {
      * be from the reference's. Infinity allows anything. See generator/bounds.h. */
     const char *bounds;
     tkc_math math;
+    bool is_static;
     ARRAY(Tensor) inputs;
     ARRAY(Outcome) outcomes;
 } Trial;
@@ -27,8 +28,15 @@ void open_test_device(void);
 void close_test_device(void);
 bool tests_use_gpu(void);
 
-/* Runs the graph fused, and then with no_fuse if asked. It prints what goes wrong, under the title. */
-bool run_trial(const Trial *trial, const char *title, bool also_unfused);
+/* Has the simulator plan for this GPU, unless TKC_TEST_ARCH names one. A real GPU is too slow to open again. */
+void simulate_arch(const char *arch);
+
+/* Runs the graph as the compiler plans it. With dice it runs again, unfused or under random schedules. It prints what
+ * goes wrong, under the title. */
+bool run_trial(const Trial *trial, const char *title, Dice *dice);
+
+/* What tkc_emit gives for a stage that is text. */
+const char *emit_trial(const Trial *trial, const char *stage);
 
 /* Compiles the graph to a cubin, and runs nothing. */
 bool assemble_trial(const Trial *trial, const char *title);

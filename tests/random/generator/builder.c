@@ -45,6 +45,12 @@ const char *substitute(Builder *builder, const char *pattern, const char *const 
     return text_string(&text);
 }
 
+Tensor lay_out(Builder *builder, Type type, const Shape *shape, bool is_written) {
+    if (builder->has_rows && chance(&builder->dice, 90))
+        return tensor_of_rows(builder->arena, type, shape, builder->rows);
+    return random_tensor(builder->arena, &builder->dice, type, shape, is_written);
+}
+
 static void add_to_list(Text *list, const char *item) { text_print(list, "%s%s", list->length ? ", " : "", item); }
 
 Value add_parameter(Builder *builder, Tensor tensor, Data data) {

@@ -20,6 +20,8 @@ typedef struct {
     bool may_narrow;   /* Whether the graph may convert to a narrow float. */
     bool may_be_cheap; /* Whether the compiler may use the cheaper forms of operations. */
     int64_t most_elements;
+    bool has_rows; /* Most reductions are over the last axis, and most tensors lie as `rows` says. */
+    Rows rows;
     Text signature, body, results, returned;
     Text bounds_body, bounds_results, bounds_returned;
     ARRAY(Value) values;
@@ -32,6 +34,8 @@ Trial finish_building(Builder *builder);
 
 /* The pattern with $0, $1 and $2 replaced. */
 const char *substitute(Builder *builder, const char *pattern, const char *const *names);
+
+Tensor lay_out(Builder *builder, Type type, const Shape *shape, bool is_written);
 
 Value add_parameter(Builder *builder, Tensor tensor, Data data);
 

@@ -7,11 +7,7 @@
 /* Most graphs are small, for speed. The rest are short, and large enough for the schedules of large tensors. */
 enum { SMALL = 5000, LARGE = 140000 };
 
-static void (*const steps[])(Builder *) = {
-    step_elementwise, step_elementwise, step_elementwise, step_elementwise, step_elementwise,
-    step_convert,     step_view,        step_view,        step_view,        step_join,
-    step_reduce,      step_reduce,      step_fold_back,   step_normalize,
-};
+typedef void Step(Builder *builder);
 
 /* ---- The first parameter ---- */
 
@@ -51,8 +47,7 @@ static void add_new_result(Builder *builder, Value value) {
         stored = apply_cast(builder, random_target_type(builder, value.radius ? 'f' : 'a'), &value);
         declaration = FORMAT(builder, "y%d: %s", builder->trial.outcomes.count, type_name(stored.type));
     }
-    add_result(builder, declaration, &value, &stored,
-               random_tensor(builder->arena, &builder->dice, stored.type, &stored.shape, true));
+    add_result(builder, declaration, &value, &stored, lay_out(builder, stored.type, &stored.shape, true));
 }
 
 static bool may_update(const Builder *builder, int input, const Value *value) {
@@ -82,14 +77,63 @@ static bool add_update(Builder *builder, Value value) {
 }
 
 /* The last value is always a result, and now and then an earlier one is too. */
-static void add_results(Builder *builder) {
+static void add_results(Builder *builder, int percent_in_place) {
     Dice *dice = &builder->dice;
     int count = builder->values.count, chosen = count - 1;
     do {
         Value value = builder->values.items[chosen];
-        if (!(chance(dice, 25) && add_update(builder, value))) add_new_result(builder, value);
+        if (!(chance(dice, percent_in_place) && add_update(builder, value))) add_new_result(builder, value);
         chosen = roll(dice, count);
     } while (builder->trial.outcomes.count < 4 && chance(dice, 45));
+}
+
+/* ---- The kinds of graph ---- */
+
+static void build_anything(Builder *builder) {
+    static Step *const steps[] = {
+        step_elementwise, step_elementwise, step_elementwise, step_elementwise, step_elementwise,
+        step_convert,     step_view,        step_view,        step_view,        step_join,
+        step_reduce,      step_reduce,      step_fold_back,   step_normalize,
+    };
+    Dice *dice = &builder->dice;
+    builder->most_elements = chance(dice, 15) ? LARGE : SMALL;
+    int most_steps = builder->most_elements == LARGE ? 3 : chance(dice, 80) ? 6 : 14;
+    Shape shape = random_shape(builder);
+    random_parameter(builder, 'a', &shape);
+    for (int left = 1 + roll(dice, most_steps); left > 0; left--) ONE_OF(dice, steps)(builder);
+    add_results(builder, 25);
+}
+
+/* Reductions along rows that start and end anywhere, which are what gets peeled. */
+static void build_rows(Builder *builder) {
+    static Step *const steps[] = {step_elementwise, step_elementwise, step_convert, step_view, step_fold_back};
+    static Step *const reductions[] = {step_reduce, step_fold_back, step_fold_back, step_normalize};
+    Dice *dice = &builder->dice;
+    builder->most_elements = SMALL;
+    builder->has_rows = true;
+    builder->rows.shift = chance(dice, 60) ? roll(dice, VECTOR_BYTES) : 0;
+    builder->rows.gap = chance(dice, 40) ? roll(dice, VECTOR_BYTES) : 0;
+    Shape shape = {.rank = 1 + roll(dice, 3)};
+    bool is_long = chance(dice, 8);
+    for (int axis = 0; axis < shape.rank - 1; axis++) shape.extents[axis] = 1 + roll(dice, is_long ? 2 : 5);
+    shape.extents[shape.rank - 1] = is_long ? 8000 + roll(dice, 32000) : 200 + roll(dice, 1000);
+    random_parameter(builder, 'a', &shape);
+    if (chance(dice, 40)) ONE_OF(dice, steps)(builder);
+    ONE_OF(dice, reductions)(builder);
+    if (chance(dice, 30)) ONE_OF(dice, steps)(builder);
+    add_results(builder, 40);
+}
+
+/* Results in place, of which an element may need others that are overwritten too. */
+static void build_update(Builder *builder) {
+    static Step *const steps[] = {step_rearrange,   step_rearrange,   step_rearrange,
+                                  step_elementwise, step_elementwise, step_fold_back};
+    Dice *dice = &builder->dice;
+    builder->most_elements = SMALL;
+    Shape shape = random_shape(builder);
+    random_parameter(builder, 'a', &shape);
+    for (int left = 1 + roll(dice, 4); left > 0; left--) ONE_OF(dice, steps)(builder);
+    add_results(builder, 100);
 }
 
 Trial random_trial(Arena *arena, uint64_t seed) {
@@ -105,11 +149,8 @@ Trial random_trial(Arena *arena, uint64_t seed) {
     Builder builder =
         start_building(arena, seed, modes[seed % COUNT_OF(modes)].math, modes[seed % COUNT_OF(modes)].may_narrow);
     Dice *dice = &builder.dice;
-    builder.most_elements = chance(dice, 15) ? LARGE : SMALL;
-    int most_steps = builder.most_elements == LARGE ? 3 : chance(dice, 80) ? 6 : 14;
-    Shape shape = random_shape(&builder);
-    random_parameter(&builder, 'a', &shape);
-    for (int left = 1 + roll(dice, most_steps); left > 0; left--) ONE_OF(dice, steps)(&builder);
-    add_results(&builder);
+    int kind = roll(dice, 100);
+    (kind < 60 ? build_anything : kind < 80 ? build_rows : build_update)(&builder);
+    builder.trial.is_static = chance(dice, 25);
     return finish_building(&builder);
 }

@@ -33,7 +33,7 @@ Value random_parameter(Builder *builder, char class, const Shape *shape) {
                                  DATA_TIED,  DATA_SPRINKLED, DATA_SPRINKLED, DATA_SPRINKLED, DATA_WILD,  DATA_SPECIAL};
     Dice *dice = &builder->dice;
     Type type = random_type(dice, class);
-    Tensor tensor = random_tensor(builder->arena, dice, type, shape, false);
+    Tensor tensor = lay_out(builder, type, shape, false);
     tensor.is_scalar = shape->rank == 0 && chance(dice, 70);
     return add_parameter(builder, tensor, ONE_OF(dice, kinds));
 }
@@ -47,6 +47,12 @@ static Value random_literal(Dice *dice, char class, Type beside) {
                                          "0.375", "(-2.5)", "3.0", "inf",    "(-inf)"};
     if (class != 'i' && chance(dice, is_float(beside) ? 70 : 15)) return literal(ONE_OF(dice, floats), TKC_F32);
     return literal(integers[roll(dice, COUNT_OF(integers) - (beside == TKC_U32 ? 2 : 0))], TKC_I64);
+}
+
+/* An extent of the first parameter, which kernels take as an argument. */
+static Value random_size(Builder *builder) {
+    int axis = roll(&builder->dice, builder->values.items[0].shape.rank);
+    return literal(FORMAT(builder, "p0.shape[%d]", axis), TKC_I64);
 }
 
 static const char *random_table(Builder *builder, int64_t count, bool of_floats) {
@@ -145,6 +151,8 @@ void step_elementwise(Builder *builder) {
         bool may_be_literal = i > 0 && i == form_arity(form) - 1 && need.class != 'b' && !strstr(form->pattern, "==");
         if (may_be_literal && chance(dice, 25))
             operands[i] = random_literal(dice, need.class, operands[i - 1].type);
+        else if (may_be_literal && builder->values.items[0].shape.rank && chance(dice, 10))
+            operands[i] = random_size(builder);
         else
             operands[i] = i == 0 ? pick_value(builder, need) : pick_partner(builder, need, &shape);
         broadcast_shapes(&shape, &operands[i].shape, &shape);

@@ -33,9 +33,10 @@ static Over over_axes(Builder *builder, const Shape *shape, Mask axes, bool keep
     return over;
 }
 
-static Mask random_axes(Dice *dice, int rank) {
+static Mask random_axes(Builder *builder, int rank) {
+    Dice *dice = &builder->dice;
     if (rank == 0) return 0;
-    if (chance(dice, 35)) return bit(rank - 1);
+    if (chance(dice, builder->has_rows ? 85 : 35)) return bit(rank - 1);
     return chance(dice, 50) ? bit(roll(dice, rank)) : (Mask)roll(dice, first_bits(rank)) + 1;
 }
 
@@ -120,7 +121,7 @@ static Value reduce_somehow(Builder *builder, const Value *x, const Over *over) 
 
 void step_reduce(Builder *builder) {
     Value x = pick_value(builder, (Need){'a', false});
-    Mask axes = random_axes(&builder->dice, x.shape.rank);
+    Mask axes = random_axes(builder, x.shape.rank);
     Over over = over_axes(builder, &x.shape, axes, chance(&builder->dice, 50));
     reduce_somehow(builder, &x, &over);
 }
@@ -145,14 +146,14 @@ void step_fold_back(Builder *builder) {
     Dice *dice = &builder->dice;
     Value x = pick_value(builder, (Need){'n', false});
     if (x.shape.rank == 0 || chance(dice, 65)) {
-        fold_back(builder, &x, random_axes(dice, x.shape.rank));
+        fold_back(builder, &x, random_axes(builder, x.shape.rank));
         return;
     }
     int axis = chance(dice, 60) ? x.shape.rank - 1 : roll(dice, x.shape.rank);
     Shape shape = with_axis_split(dice, x.shape, axis);
     Value groups = apply_reshape(builder, &x, &shape);
-    Value folded = fold_back(builder, &groups,
-                             chance(dice, 70) ? bit(axis + shape.rank - x.shape.rank) : random_axes(dice, shape.rank));
+    Value folded = fold_back(
+        builder, &groups, chance(dice, 70) ? bit(axis + shape.rank - x.shape.rank) : random_axes(builder, shape.rank));
     apply_reshape(builder, &folded, &x.shape);
 }
 
@@ -217,7 +218,7 @@ static void spell_variance(Builder *builder, Value x, const Over *over) {
 void step_normalize(Builder *builder) {
     Dice *dice = &builder->dice;
     Value x = pick_value(builder, (Need){'f', false});
-    Over over = over_axes(builder, &x.shape, random_axes(dice, x.shape.rank), true);
+    Over over = over_axes(builder, &x.shape, random_axes(builder, x.shape.rank), true);
     if (over.count > 0 && chance(dice, 50))
         spell_softmax(builder, x, &over);
     else if (chance(dice, 70))

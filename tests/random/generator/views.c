@@ -136,6 +136,27 @@ void step_view(Builder *builder) {
     views[roll(&builder->dice, value.shape.rank ? COUNT_OF(views) : 2)](builder, &value);
 }
 
+void step_rearrange(Builder *builder) {
+    static const char *const patterns[] = {
+        "flip($0, $1)",
+        "concat(split($0, [$2], $1)[::-1], $1)",
+        "concat([split($0, [$2], $1)[0], flip(split($0, [$2], $1)[1], $1)], $1)",
+        "concat([split($0, [$2], $1)[0], split(flip($0, $1), [$2], $1)[1]], $1)",
+        "reshape(stack(split($0, $3, $1), $1 + 1), $0.shape)",
+        "reshape(flip(stack(split($0, $3, $1), $1), $1 + 1), $0.shape)",
+    };
+    Dice *dice = &builder->dice;
+    Value value = pick_value(builder, (Need){'a', false});
+    if (value.shape.rank == 0 || value.shape.rank == MAX_RANK) return;
+    int axis = roll(dice, value.shape.rank);
+    int64_t extent = value.shape.extents[axis];
+    int64_t pieces = extent % 4 == 0 && chance(dice, 30) ? 4 : extent % 2 == 0 ? 2 : extent % 3 == 0 ? 3 : 1;
+    int64_t seam = chance(dice, 70) ? extent / pieces : roll(dice, extent + 1);
+    const char *holes[] = {"$0", FORMAT(builder, "%d", axis), FORMAT(builder, "%" PRId64, seam),
+                           FORMAT(builder, "%" PRId64, pieces)};
+    apply_view(builder, substitute(builder, ONE_OF(dice, patterns), holes), value, &value.shape);
+}
+
 /* ---- Joins ---- */
 
 enum { MOST_PARTS = 3 };

@@ -15,4 +15,7 @@ int spell_axis(Dice *dice, int axis, int rank);
 void step_view(Builder *builder);
 void step_join(Builder *builder);
 
+/* Moves elements along one axis and keeps the shape, so that the value can still replace its input. */
+void step_rearrange(Builder *builder);
+
 #endif
