@@ -14,7 +14,8 @@ static void assemble(const char *backend, int seed) {
     setenv("TKC_TEST_ARCH", arch, 1);
     open_test_device();
     Trial trial = random_trial(&test_arena, (uint64_t)seed);
-    ck_assert(assemble_trial(&trial, arena_format(&test_arena, "seed %d by %s for %s", seed, backend, arch)));
+    Dice dice = {~(uint64_t)seed};
+    ck_assert(assemble_trial(&trial, arena_format(&test_arena, "seed %d by %s", seed, backend), &dice));
     close_test_device();
 }
 

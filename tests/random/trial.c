@@ -279,12 +279,14 @@ static const char *judge(const Trial *trial, const Expectation *expectation, Way
     return complaint;
 }
 
-static bool passes(const Trial *trial, const char *title, const char *way, const char *complaint) {
+static bool passes(const Trial *trial, const char *title, Way way, const char *complaint) {
     static const char *const math_names[] = {"default", "precise", "fast"};
     if (!complaint) return true;
     Text text = {.arena = trial->arena};
-    text_print(&text, "FAILED %s, %s, sm_%d, math %s%s: %s\n%s", title, way, tkc_context_arch(test_device),
-               math_names[trial->math], trial->is_static ? ", static" : "", complaint, trial->source);
+    text_print(&text, "FAILED %s: %s\n%s", title, complaint, trial->source);
+    text_print(&text, "# --arch sm_%d --math %s%s%s\n", tkc_context_arch(test_device), math_names[trial->math],
+               trial->is_static ? " --static" : "", way.no_fuse ? " --no-fuse" : "");
+    if (way.schedule) text_print(&text, "# --schedule '%s'\n", way.schedule);
     for (int i = 0; i < tensor_count(trial); i++) {
         bool is_input = i < trial->inputs.count;
         text_print(&text, "# %s%d: ", is_input ? "p" : "result ", is_input ? i : i - trial->inputs.count);
@@ -297,19 +299,19 @@ static bool passes(const Trial *trial, const char *title, const char *way, const
 
 bool run_trial(const Trial *trial, const char *title, Dice *dice) {
     Expectation expectation;
-    if (!passes(trial, title, "by the reference", complain_of(trial, find_expectation(trial, &expectation))) ||
-        !passes(trial, title, "fused", judge(trial, &expectation, (Way){0})))
-        return false;
+    Way way = {0};
+    const char *complaint = complain_of(trial, find_expectation(trial, &expectation));
+    if (!passes(trial, arena_format(trial->arena, "%s by the reference", title), way, complaint)) return false;
+    if (!passes(trial, title, way, judge(trial, &expectation, way))) return false;
     if (!dice) return true;
-    if (chance(dice, 35)) return passes(trial, title, "unfused", judge(trial, &expectation, (Way){.no_fuse = true}));
-    const char *schedule = random_schedules(trial, dice);
-    return passes(trial, title, arena_format(trial->arena, "scheduled as\n%sand fused", schedule),
-                  judge(trial, &expectation, (Way){.schedule = schedule}));
+    way = chance(dice, 35) ? (Way){.no_fuse = true} : (Way){.schedule = random_schedules(trial, dice)};
+    return passes(trial, title, way, judge(trial, &expectation, way));
 }
 
-bool assemble_trial(const Trial *trial, const char *title) {
+bool assemble_trial(const Trial *trial, const char *title, Dice *dice) {
+    Way way = {.schedule = chance(dice, 30) ? random_schedules(trial, dice) : NULL};
     const char *cubin;
-    return passes(trial, title, "assembling", complain_of(trial, emit(trial, (Way){0}, "cubin", &cubin)));
+    return passes(trial, title, way, complain_of(trial, emit(trial, way, "cubin", &cubin)));
 }
 
 double trial_sharpness(const Trial *trial) {

@@ -38,8 +38,8 @@ bool run_trial(const Trial *trial, const char *title, Dice *dice);
 /* What tkc_emit gives for a stage that is text. */
 const char *emit_trial(const Trial *trial, const char *stage);
 
-/* Compiles the graph to a cubin, and runs nothing. */
-bool assemble_trial(const Trial *trial, const char *title);
+/* Compiles the graph to a cubin, now and then under random schedules, and runs nothing. */
+bool assemble_trial(const Trial *trial, const char *title, Dice *dice);
 
 /* The share of the trial's result elements that an error of one part in 100 would fail, or NaN if it has none. */
 double trial_sharpness(const Trial *trial);
