@@ -4,7 +4,7 @@
 #include <check.h>
 #include <stdlib.h>
 
-#include "ir/group/schedule.h"
+#include "ir/schedule/schedule.h"
 
 /* From "group 0 over (a0: 7, a1: 999) {". */
 static Domain read_domain(const char *group) {
