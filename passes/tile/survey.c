@@ -7,6 +7,7 @@ enum {
     STREAM_RATIO = 8, /* An access this many times smaller than the largest is still a stream. */
     SHORT_AXIS = 8,
     INSTRUCTION_BUDGET = 8192,
+    ACCESS_COST = 8, /* With its address and its guard, it takes this much longer to compile. */
     SLOT_LIMIT = 128,
     WORD_BYTES = 4,
     FEWEST_PEELED_VECTORS = 48, /* With fewer, the slot for the ends is too much of a thread's work. */
@@ -111,7 +112,7 @@ static void weigh_terms(Survey *survey) {
     int64_t cost = 0;
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
-        cost += term->kind == TERM_APPLY ? larger(op_table[term->op].cost, 1) : 1;
+        cost += term->kind == TERM_APPLY ? larger(op_table[term->op].cost, 1) : is_access(term) ? ACCESS_COST : 1;
         survey->revisits |= is_sink(term) && depths[id] > 0 && (term_span(term) & survey->reduced);
     }
     survey->most_slots = (int)smaller(power_of_two_at_most(INSTRUCTION_BUDGET / larger(cost, 1)), SLOT_LIMIT);
