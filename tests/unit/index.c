@@ -46,7 +46,7 @@ static int64_t random_factor(Dice *dice) {
 
 static void combine(Dice *dice, Sample *made, const Sample *a, const Sample *b) {
     int64_t factor = random_factor(dice), signed_factor = roll(dice, 4) ? factor : -factor;
-    int kind = (int)roll(dice, 4);
+    int kind = roll(dice, 4);
     Index indices[] = {index_add(pool, a->index, signed_factor, b->index), index_shift(a->index, signed_factor),
                        index_divide(pool, a->index, factor), index_modulo(pool, a->index, factor)};
     made->index = indices[kind];
