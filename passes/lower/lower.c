@@ -81,11 +81,13 @@ static void run_sweep(Lowering *lowering, Sweep *sweep, Mask loops) {
     finish_reductions(lowering, sweep->reductions.items, sweep->reductions.count);
 }
 
-/* A store over an input comes last of all, when nothing needs the old value any more. */
+/* A store over an input comes last of all, when nothing needs the old value any more. Only one that spans the domain
+ * can have its old value loaded here, and all those share a sweep: a second would compute from the new values. */
 static int turn_of(const Lowering *lowering, TermId id) {
     const Term *term = group_term(lowering->group, id);
     bool overwrites = term->kind == TERM_STORE && lowering->plan->buffers.items[term->buffer].overwrites_input;
-    return overwrites ? lowering->group->terms.count : lowering->depths[id];
+    return overwrites && term->axes == first_bits(lowering->group->domain.count) ? lowering->group->terms.count
+                                                                                 : lowering->depths[id];
 }
 
 static void complete_sinks(Lowering *lowering, TermList *pending) {
