@@ -76,15 +76,23 @@ static bool add_update(Builder *builder, Value value) {
     return false;
 }
 
+/* A value of another shape, such as a row's statistic, gets a parameter that is only there to be overwritten. */
+static bool add_update_anyhow(Builder *builder, Value value) {
+    if (add_update(builder, value)) return true;
+    if (!shape_equal(&value.shape, &builder->values.items[0].shape))
+        add_parameter(builder, lay_out(builder, value.type, &value.shape, true), DATA_PLAIN);
+    return add_update(builder, value);
+}
+
 /* The last value is always a result, and now and then an earlier one is too. */
-static void add_results(Builder *builder, int percent_in_place) {
+static void add_results(Builder *builder, int percent_in_place, int percent_more) {
     Dice *dice = &builder->dice;
     int count = builder->values.count, chosen = count - 1;
     do {
         Value value = builder->values.items[chosen];
-        if (!(chance(dice, percent_in_place) && add_update(builder, value))) add_new_result(builder, value);
+        if (!(chance(dice, percent_in_place) && add_update_anyhow(builder, value))) add_new_result(builder, value);
         chosen = roll(dice, count);
-    } while (builder->trial.outcomes.count < 4 && chance(dice, 45));
+    } while (builder->trial.outcomes.count < 4 && chance(dice, percent_more));
 }
 
 /* ---- The kinds of graph ---- */
@@ -101,7 +109,7 @@ static void build_anything(Builder *builder) {
     Shape shape = random_shape(builder);
     random_parameter(builder, 'a', &shape);
     for (int left = 1 + roll(dice, most_steps); left > 0; left--) ONE_OF(dice, steps)(builder);
-    add_results(builder, 25);
+    add_results(builder, 25, 45);
 }
 
 /* Reductions along rows that start and end anywhere, which are what gets peeled. */
@@ -121,19 +129,19 @@ static void build_rows(Builder *builder) {
     if (chance(dice, 40)) ONE_OF(dice, steps)(builder);
     ONE_OF(dice, reductions)(builder);
     if (chance(dice, 30)) ONE_OF(dice, steps)(builder);
-    add_results(builder, 40);
+    add_results(builder, 60, 60);
 }
 
 /* Results in place, of which an element may need others that are overwritten too. */
 static void build_update(Builder *builder) {
-    static Step *const steps[] = {step_rearrange,   step_rearrange,   step_rearrange,
-                                  step_elementwise, step_elementwise, step_fold_back};
+    static Step *const steps[] = {step_rearrange,   step_rearrange, step_rearrange, step_elementwise,
+                                  step_elementwise, step_fold_back, step_fold_back};
     Dice *dice = &builder->dice;
     builder->most_elements = SMALL;
     Shape shape = random_shape(builder);
     random_parameter(builder, 'a', &shape);
     for (int left = 1 + roll(dice, 4); left > 0; left--) ONE_OF(dice, steps)(builder);
-    add_results(builder, 100);
+    add_results(builder, 100, 80);
 }
 
 Trial random_trial(Arena *arena, uint64_t seed) {
