@@ -132,6 +132,16 @@ static void build_rows(Builder *builder) {
     add_results(builder, 60, 60);
 }
 
+/* One long axis and one short one, which leave a reduction too few results unless it is split. */
+static void build_table(Builder *builder) {
+    Dice *dice = &builder->dice;
+    builder->most_elements = LARGE;
+    int64_t columns = 1 + roll(dice, 12), rows = LARGE / columns + roll(dice, 1000);
+    random_parameter(builder, 'a', &(Shape){2, {rows, columns}});
+    step_reduce(builder);
+    add_results(builder, 0, 0);
+}
+
 /* Results in place, of which an element may need others that are overwritten too. */
 static void build_update(Builder *builder) {
     static Step *const steps[] = {step_rearrange,   step_rearrange, step_rearrange, step_elementwise,
@@ -158,7 +168,7 @@ Trial random_trial(Arena *arena, uint64_t seed) {
         start_building(arena, seed, modes[seed % COUNT_OF(modes)].math, modes[seed % COUNT_OF(modes)].may_narrow);
     Dice *dice = &builder.dice;
     int kind = roll(dice, 100);
-    (kind < 60 ? build_anything : kind < 80 ? build_rows : build_update)(&builder);
+    (kind < 57 ? build_anything : kind < 60 ? build_table : kind < 80 ? build_rows : build_update)(&builder);
     builder.trial.is_static = chance(dice, 25);
     return finish_building(&builder);
 }

@@ -51,8 +51,8 @@ static Value random_literal(Dice *dice, char class, Type beside) {
 
 /* An extent of the first parameter, which kernels take as an argument. */
 static Value random_size(Builder *builder) {
-    int axis = roll(&builder->dice, builder->values.items[0].shape.rank);
-    return literal(FORMAT(builder, "p0.shape[%d]", axis), TKC_I64);
+    int rank = builder->values.items[0].shape.rank;
+    return literal(rank ? FORMAT(builder, "p0.shape[%d]", roll(&builder->dice, rank)) : "1", TKC_I64);
 }
 
 static const char *random_table(Builder *builder, int64_t count, bool of_floats) {
@@ -151,7 +151,7 @@ void step_elementwise(Builder *builder) {
         bool may_be_literal = i > 0 && i == form_arity(form) - 1 && need.class != 'b' && !strstr(form->pattern, "==");
         if (may_be_literal && chance(dice, 25))
             operands[i] = random_literal(dice, need.class, operands[i - 1].type);
-        else if (may_be_literal && builder->values.items[0].shape.rank && chance(dice, 10))
+        else if (may_be_literal && chance(dice, 10))
             operands[i] = random_size(builder);
         else
             operands[i] = i == 0 ? pick_value(builder, need) : pick_partner(builder, need, &shape);
