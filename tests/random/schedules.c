@@ -1,6 +1,7 @@
 /* A random schedule starts from the tiler's dimensions, since those keep reduced axes apart from the others. */
 #include "tests/random/schedules.h"
 
+#include <assert.h>
 #include <check.h>
 #include <stdlib.h>
 
@@ -63,6 +64,7 @@ const char *vary_schedule(Arena *arena, Dice *dice, const char *group, const cha
     for (int number = 0; number < old.count; number++)
         add_axes(dice, &varied, &outline.domain, &old.dimensions[number],
                  varied.count + old.count - number < MAX_DIMENSIONS);
+    assert(varied.count > 0);
     deal_factors(dice, &varied);
     varied.fastest = (int)(some_dimension(dice, &varied) - varied.dimensions);
     varied.wait = chance(dice, 30) ? WAIT_PACKED : WAIT_COMPUTED;
