@@ -1,5 +1,7 @@
 #include "ir/group/group.h"
 
+#include <assert.h>
+
 Group *group_create(IndexPool *pool, const Domain *domain) {
     Group *group = NEW(pool->arena, Group, 1);
     *group = (Group){.pool = pool, .domain = *domain, .numbers = {.arena = pool->arena}};
@@ -23,6 +25,7 @@ static int64_t term_detail(const Term *term) {
 
 TermId group_add(Group *group, Term term) {
     if (!term.index.sum) term.index = index_constant(0);
+    assert(term.index.sum);
     term.axes = term.index.sum->variables;
     int64_t key[4 + MAX_ARITY] = {term.kind * TYPE_COUNT + term.type, term_detail(&term), (intptr_t)term.index.sum,
                                   term.index.offset};

@@ -47,10 +47,13 @@ static inline Mask first_bits(int count) { return (Mask)(((uint64_t)1 << count) 
 static inline bool has_bit(Mask mask, int position) { return (mask >> position) & 1; }
 static inline bool is_subset(Mask part, Mask whole) { return (part & ~whole) == 0; }
 
+/* The set must not be empty. */
+static inline int lowest_bit(Mask mask) { return __builtin_ctz(mask); }
+
 /* The lowest member that is at least `from`, or -1. */
 static inline int next_bit(Mask mask, int from) {
     Mask rest = mask & ~first_bits(from);
-    return rest ? __builtin_ctz(rest) : -1;
+    return rest ? lowest_bit(rest) : -1;
 }
 
 #define FOR_EACH_BIT(position, mask) \

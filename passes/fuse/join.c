@@ -119,7 +119,7 @@ static bool append(Joiner *joiner, const Group *group, const Index *axes) {
     TermId *terms = NEW(group->pool->arena, TermId, group->terms.count);
     for (TermId id = 0; id < group->terms.count; id++) {
         Term term = term_translate(group->pool, *group_term(group, id), terms, axes);
-        int store = find_counterpart(&joiner->store_numbers, &term);
+        int store = joiner->stores.items ? find_counterpart(&joiner->store_numbers, &term) : NONE;
         if (term.kind == TERM_STORE)
             add_store(joiner, term);
         else if (store == NONE)

@@ -4,6 +4,7 @@
  * operands. A node may instead be given a buffer and a stage of its own, and then answers demands with loads. A forward
  * sweep builds one term for each demand. So a cheap producer is repeated in each consumer, because arithmetic costs
  * less than a trip to memory; the rest start apart, and merging decides. */
+#include <assert.h>
 #include <string.h>
 
 #include "passes/fuse/fuse.h"
@@ -111,6 +112,15 @@ Group *make_copy(const Plan *plan, IndexPool *pool, int from, int to, Origin ori
 
 static const Node *node_at(const Stager *stager, NodeId id) { return graph_node(stager->plan->graph, id); }
 
+static const Demand *demand_at(const Stager *stager, int number) {
+    assert(stager->demands.items && number < stager->demands.count);
+    return &stager->demands.items[number];
+}
+
+/* A node's demands, the latest first. */
+#define FOR_EACH_DEMAND(number, stager, state) \
+    for (int number = (state)->first_demand; (number) != NONE; (number) = demand_at(stager, number)->next)
+
 static int add_demand(Stager *stager, NodeId id, Demand demand) {
     NodeState *state = &stager->nodes[id];
     demand.next = state->first_demand;
@@ -163,14 +173,15 @@ static Index past_the_seam(const Stager *stager, const Node *node, const Demand 
 /* Gives NONE for a side that the demand never reaches. */
 static int demand_side(Stager *stager, const Node *node, const Demand *demand, int side) {
     Index seam = past_the_seam(stager, node, demand);
-    bool reaches[] = {index_low(seam) < 0, index_high(seam) >= 0};
-    if (!reaches[side]) return NONE;
+    bool reaches_first = index_low(seam) < 0;
+    bool reaches_second = index_high(seam) >= 0;
+    if (!(side == 0 ? reaches_first : reaches_second)) return NONE;
     Index coordinates[MAX_RANK] = {0};
     memcpy(coordinates, demand->coordinates, (size_t)node->shape->rank * sizeof *coordinates);
     if (side == 1) coordinates[node->concat_axis] = seam;
     if (node_at(stager, node->operands[side])->shape->extents[node->concat_axis] == 1)
         coordinates[node->concat_axis] = index_constant(0);
-    int guard = reaches[1 - side] ? add_guard(stager, demand->guard, seam, side == 0) : demand->guard;
+    int guard = reaches_first && reaches_second ? add_guard(stager, demand->guard, seam, side == 0) : demand->guard;
     return demand_value(stager, node->operands[side], demand->stage, guard, coordinates);
 }
 
@@ -248,8 +259,8 @@ static bool deserves_buffer(const Stager *stager, NodeId id) {
     if (computes && state->demand_count && is_update(stager, state->first_result)) return true;
     bool is_dear = computes && state->cost > CHEAP;
     if (is_dear && state->demand_count + (state->first_result != NONE) > 1) return true;
-    for (int number = state->first_demand; number != NONE; number = stager->demands.items[number].next) {
-        const Demand *demand = &stager->demands.items[number];
+    FOR_EACH_DEMAND (number, stager, state) {
+        const Demand *demand = demand_at(stager, number);
         int64_t repeats = domain_size(&demand->stage->group->domain, ~(Mask)0) / shape_size(node->shape);
         if (is_dear && (repeats >= MANY_REPEATS || demand->stage->demand_count > MAX_TERMS)) return true;
         if (is_unwieldy(stager, node, demand)) return true;
@@ -266,9 +277,9 @@ static Window find_window(const Stager *stager, NodeId id) {
         int64_t last = node->shape->extents[axis] - 1;
         int64_t low = last;
         int64_t high = 0;
-        for (int number = state->first_demand; number != NONE; number = stager->demands.items[number].next) {
-            low = smaller(low, larger(index_low(stager->demands.items[number].coordinates[axis]), 0));
-            high = larger(high, smaller(index_high(stager->demands.items[number].coordinates[axis]), last));
+        FOR_EACH_DEMAND (number, stager, state) {
+            low = smaller(low, larger(index_low(demand_at(stager, number)->coordinates[axis]), 0));
+            high = larger(high, smaller(index_high(demand_at(stager, number)->coordinates[axis]), last));
         }
         if (last == 0) continue;
         window.firsts[axis] = low;
@@ -297,8 +308,7 @@ static void sweep_backward(Stager *stager, NodeId id) {
         pass_demand_on(stager, node, start_stage(stager, id, &window, state->buffer));
         return;
     }
-    for (int number = state->first_demand; number != NONE; number = stager->demands.items[number].next)
-        pass_demand_on(stager, node, number);
+    FOR_EACH_DEMAND (number, stager, state) pass_demand_on(stager, node, number);
 }
 
 /* ---- The forward sweep ---- */
@@ -367,7 +377,7 @@ static TermId compute_term(const Stager *stager, const Node *node, const Demand 
 static void sweep_forward(Stager *stager, NodeId id) {
     const Node *node = node_at(stager, id);
     const NodeState *state = &stager->nodes[id];
-    for (int number = state->first_demand; number != NONE; number = stager->demands.items[number].next) {
+    FOR_EACH_DEMAND (number, stager, state) {
         Demand *demand = &stager->demands.items[number];
         Stage *stage = demand->stage;
         bool loads = state->buffer != NONE && state->buffer != stage->buffer;

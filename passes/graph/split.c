@@ -15,7 +15,7 @@ enum {
 
 /* The reduced axis to cut: the longest. */
 static int longest_axis(const Shape *shape, Mask axes) {
-    int longest = next_bit(axes, 0);
+    int longest = lowest_bit(axes);
     FOR_EACH_BIT (axis, axes)
         if (shape->extents[axis] > shape->extents[longest]) longest = axis;
     return longest;

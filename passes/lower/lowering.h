@@ -78,10 +78,10 @@ Index place_among(const Lowering *lowering, Mask dimensions, Level level);
 Mask lane_bits(const Lowering *lowering, Mask dimensions);
 
 /* The number of the vector that slot 0 holds along a dimension: in its loop's first turn, and in this one. */
-ValueId emit_first_vector(Lowering *lowering, int dimension);
-ValueId emit_vector(Lowering *lowering, int dimension);
+ValueId emit_first_vector(Lowering *lowering, int number);
+ValueId emit_vector(Lowering *lowering, int number);
 
-ValueId emit_extent(Lowering *lowering, int dimension);
+ValueId emit_extent(Lowering *lowering, int number);
 
 /* Whether the dimension ends in the middle of a vector, whose lanes then need a guard each. */
 bool is_ragged(const Dimension *dimension);

@@ -6,7 +6,7 @@ static int add_dimension(Tiler *tiler, Mask axes, int innermost) {
     const Survey *survey = &tiler->survey;
     Dimension *dimension = schedule_add_dimension(tiler->schedule);
     while (axes) {
-        int outermost = next_bit(axes, 0);
+        int outermost = lowest_bit(axes);
         FOR_EACH_BIT (axis, axes)
             if (axis != innermost && (outermost == innermost || survey->strides[axis] > survey->strides[outermost]))
                 outermost = axis;

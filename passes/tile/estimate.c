@@ -34,7 +34,7 @@ static int64_t run_bytes(const Term *access, const int64_t *tile) {
     for (Mask before = 0; left != before && run < BURST_BYTES;) {
         before = left;
         FOR_EACH_BIT (axis, before) {
-            int64_t stride = smaller(magnitude(index_stride(access->index, axis)), BURST_BYTES * 2) * size;
+            int64_t stride = smaller(magnitude(index_stride(access->index, axis)), BURST_BYTES) * size;
             if (stride > larger(run, VECTOR_BYTES) || run >= BURST_BYTES) continue;
             run += larger(stride, size) * (tile[axis] - 1);
             left &= ~bit(axis);
