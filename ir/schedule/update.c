@@ -36,7 +36,8 @@ static bool is_always(const Group *group, TermId id, const Index *axes, bool val
     }
     if (guard->op == OP_NOT) return is_always(group, guard->operands[0], axes, !value);
     bool first = is_always(group, guard->operands[0], axes, value);
-    return first == value ? is_always(group, guard->operands[1], axes, value) : first;
+    bool second = is_always(group, guard->operands[1], axes, value);
+    return value ? first && second : first || second;
 }
 
 static bool is_stored_here(const Group *group, Mask held, const Term *store, Index index) {

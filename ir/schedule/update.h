@@ -7,8 +7,8 @@
 /* The result that takes the memory that this term loads, or NONE. */
 int overwriter_of(const Plan *plan, const Term *term);
 
-/* Whether every element that the load reaches is read only by the thread that stores it. A thread's stores over an
- * input come after all its loads, so the load then sees the old value. */
+/* Whether every element that the load reaches is read only by the thread that stores it, and in the same turn of any
+ * loop. A turn's stores over an input come after all its loads, so the load then sees the old value. */
 bool reads_own_elements(const Group *group, const Schedule *schedule, const Term *load, const Term *store);
 
 /* Whether that holds for every load of memory that the group overwrites. */

@@ -19,7 +19,7 @@ static ValueId append(Builder *builder, Instruction instruction) {
     return PUSH(builder->arena, &builder->kernel->instructions, instruction);
 }
 
-/* A kernel never loads global memory that it has stored to, so those loads depend on nothing but their operands. */
+/* A kernel never loads a global element after storing to it, so those loads depend on nothing but their operands. */
 static bool is_pure(const Builder *builder, const Instruction *instruction) {
     InstructionKind kind = instruction->kind;
     if (kind == DO_LOAD) return builder->kernel->memories.items[instruction->memory].space == SPACE_GLOBAL;

@@ -28,8 +28,9 @@ const Argument *size_behind(const Builder *builder, ValueId id) {
     return is_planned(argument) ? argument : NULL;
 }
 
-/* After Granlund and Montgomery: with 2^s < d <= 2^(s+1) and m = ceiling(2^(W+s) / d), m fits W bits, and
- * n // d == n * m >> (W + s) for every n below 2^(W-1). The multiplier and the shift are sizes like any other. */
+/* After Granlund and Montgomery, in unsigned words of W bits: with 2^s < d <= 2^(s+1) and m = ceiling(2^(W+s) / d), m
+ * fits W bits, and n // d == n * m >> (W + s) for every n below 2^(W-1). The multiplier and the shift are sizes like
+ * any other. */
 static ValueId emit_quotient(Builder *builder, Mask owners, ValueId dividend, int64_t divisor) {
     Type type = type_of(builder, dividend);
     int shift = 63 - __builtin_clzll((uint64_t)divisor - 1);

@@ -55,8 +55,8 @@ static NodeId pad_with_identity(Graph *graph, Node node, int axis, int64_t exten
     return graph_concat(graph, node.operands[0], graph_constant(graph, node.type, &padding, identity, false), axis);
 }
 
-/* reduce(x[..., n, ...]) => reduce(reduce(x[..., outer, inner, ...] over one) over the other, which is `parts`) */
-static NodeId split(Graph *graph, Node node, int axis, int64_t inner, int parts) {
+/* reduce(x[..., n, ...]) => reduce(reduce(x[..., outer, inner, ...] over one) over the other, `kept`) */
+static NodeId split(Graph *graph, Node node, int axis, int64_t inner, int kept) {
     Shape shape = *graph_node(graph, node.operands[0])->shape;
     int64_t outer = ceiling_divide(shape.extents[axis], inner);
     NodeId padded = pad_with_identity(graph, node, axis, outer * inner);
@@ -64,8 +64,8 @@ static NodeId split(Graph *graph, Node node, int axis, int64_t inner, int parts)
     shape.extents[axis] = outer;
     shape.extents[axis + 1] = inner;
     Mask axes = (node.reduce.axes & first_bits(axis + 1)) | (node.reduce.axes & ~first_bits(axis)) << 1;
-    NodeId partial = graph_reduce(graph, node.reduce.reducer, graph_reshape(graph, padded, &shape), axes & ~bit(parts));
-    return graph_reshape(graph, graph_reduce(graph, node.reduce.reducer, partial, bit(parts)), node.shape);
+    NodeId partial = graph_reduce(graph, node.reduce.reducer, graph_reshape(graph, padded, &shape), axes & ~bit(kept));
+    return graph_reshape(graph, graph_reduce(graph, node.reduce.reducer, partial, bit(kept)), node.shape);
 }
 
 /* Parts of a table too narrow to fill a line of memory take its rows in turn, which makes it a wide one. */

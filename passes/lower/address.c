@@ -5,7 +5,8 @@
  * elements. */
 #include "passes/lower/lowering.h"
 
-/* Offsets this close together are taken for one thread's run of elements, or for two vectors that are interleaved. */
+/* Offsets this close together are taken for one thread's run of elements, or for two vectors that are interleaved. The
+ * least reach covers a short axis that the tiler has unrolled. */
 static bool is_nearby(const Lowering *lowering, int64_t distance) {
     const Schedule *schedule = lowering->schedule;
     int64_t width = larger(schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR], 4);
@@ -121,7 +122,8 @@ static ValueId emit_whole(Builder *builder, Address address) {
                        emit_integer(builder, type_of(builder, address.base), address.step));
 }
 
-/* The parts may wrap on the way, as long as the whole fits. A stride that steps through a vector is no size. */
+/* The parts may wrap on the way, as long as the whole fits. A stride that divides the bytes of a vector is taken for no
+ * size. */
 static Address emit_sum(Lowering *lowering, const Sum *sum, int slot, Type type) {
     Builder *builder = lowering->builder;
     Address total = {emit_integer(builder, type, 0), 0};

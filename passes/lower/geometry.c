@@ -89,7 +89,8 @@ static Index position_in_lane(const Lowering *lowering, int number, int lane) {
     return index_add(pool, index_shift(head, lane), width, vector);
 }
 
-/* Fills in one dimension of every slot. Its step counts `stride` in a slot's number. */
+/* Fills in one dimension of every slot. Its step counts `stride` in a slot's number. A step that is no part of a vector
+ * is a lane by itself, and a slot has the coordinates of its twin in the same lane of the first vector. */
 static void place_steps(Lowering *lowering, int number, int stride) {
     const Dimension *dimension = dimension_at(lowering, number);
     int width = (int)dimension->factors[LEVEL_VECTOR];
@@ -99,8 +100,11 @@ static void place_steps(Lowering *lowering, int number, int stride) {
         Slot *slot = &lowering->slots[i];
         int step = i / stride % steps;
         int lane = step < in_vectors ? step % width : step;
-        slot->steps[number] =
-            (Step){step * stride, lane * stride, lane, NONE, (step - lane) / width * threads_along(dimension)};
+        slot->steps[number] = (Step){.part = step * stride,
+                                     .lane_part = lane * stride,
+                                     .lane = lane,
+                                     .is_inside = NONE,
+                                     .vectors = (step - lane) / width * threads_along(dimension)};
         const Slot *twin = &lowering->slots[slot->steps[number].lane_part];
         if (twin == slot)
             dimension_coordinates(lowering->pool, &lowering->group->domain, dimension,
@@ -201,7 +205,8 @@ bool is_ragged(const Dimension *dimension) {
     return !dimension->is_peeled && dimension->extent % dimension->factors[LEVEL_VECTOR] != 0;
 }
 
-/* The positions that need no mask. It claims only what also holds for the neighbouring extents. */
+/* The positions that need no mask. Claiming only a power of two keeps that the same for all the extents that the tiler
+ * rounds alike. */
 static int64_t sure_extent(const Lowering *lowering, int number) {
     const Dimension *dimension = dimension_at(lowering, number);
     int64_t ends = dimension->is_peeled ? 2 * dimension->factors[LEVEL_VECTOR] : 0;

@@ -108,7 +108,7 @@ bool is_aligned_here(const Lowering *lowering, const Layout *layout, Type type, 
 typedef struct {
     Index index;
     int slot;       /* The first whose vectors the variables mean. */
-    int64_t anchor; /* The offset that the same term has in slot 0. */
+    int64_t anchor; /* The term's offset in slot 0, whose argument the nearby offsets share. */
     bool is_shared; /* It is in shared memory, whose layout no size decides. */
 } Point;
 

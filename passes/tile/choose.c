@@ -44,7 +44,7 @@ static int64_t give(Tiler *tiler, int dimension, Level level, int64_t offered) {
 static void give_to_reduced(Tiler *tiler, Level level, int64_t offered) {
     int fastest = tiler->schedule->fastest;
     if (has_bit(tiler->reduced, fastest)) offered = give(tiler, fastest, level, offered);
-    for (int number = tiler->schedule->count - 1; number >= 0; number--)
+    for (int number = MAX_DIMENSIONS - 1; number >= 0; number--)
         if (has_bit(tiler->reduced, number) && number != fastest) offered = give(tiler, number, level, offered);
 }
 

@@ -5,12 +5,14 @@
 static int add_dimension(Tiler *tiler, Mask axes, int innermost) {
     const Survey *survey = &tiler->survey;
     Dimension *dimension = schedule_add_dimension(tiler->schedule);
+    if (survey->fastest != NONE && has_bit(axes, survey->fastest))
+        tiler->schedule->fastest = tiler->schedule->count - 1;
     while (axes) {
         int outermost = lowest_bit(axes);
         FOR_EACH_BIT (axis, axes)
             if (axis != innermost && (outermost == innermost || survey->strides[axis] > survey->strides[outermost]))
                 outermost = axis;
-        if (outermost == survey->fastest) tiler->schedule->fastest = tiler->schedule->count - 1;
+
         dimension_add_axis(dimension, &survey->group->domain, outermost);
         axes &= ~bit(outermost);
     }
