@@ -12,7 +12,6 @@ static int add_dimension(Tiler *tiler, Mask axes, int innermost) {
         FOR_EACH_BIT (axis, axes)
             if (axis != innermost && (outermost == innermost || survey->strides[axis] > survey->strides[outermost]))
                 outermost = axis;
-
         dimension_add_axis(dimension, &survey->group->domain, outermost);
         axes &= ~bit(outermost);
     }
@@ -37,7 +36,7 @@ const char *gather_dimensions(Tiler *tiler) {
         Dimension *unrolled = &schedule->dimensions[add_dimension(tiler, survey->unrolled, NONE)];
         unrolled->factors[LEVEL_UNROLL] = unrolled->extent;
     }
-    bool transposes = survey->across != NONE;
+    bool transposes = survey->fastest != NONE && survey->across != NONE;
     if (transposes) add_dimension(tiler, parallel & ~bit(survey->fastest), survey->across);
     tiler->parallel = add_dimension(tiler, transposes ? bit(survey->fastest) : parallel, survey->fastest);
     if (survey->fastest == NONE) schedule->fastest = tiler->parallel;
