@@ -1,4 +1,4 @@
-/* The part of a plan that outlives planning.  */
+/* The part of a plan that outlives planning. */
 #include "ir/plan.h"
 
 #include <string.h>

@@ -56,20 +56,21 @@ typedef struct {
     const char *name;
     PassFunction *run;
     const Form *leaves;
+    bool (*is_needed)(const Target *target); /* NULL if it always is. A pass that is skipped needs no verifying. */
 } Pass;
 
 /* clang-format off */
 static const Pass pipeline[] = {
-    {"elaborate", NULL,                 &graph_form},    /* The front end has done this one. */
-    {"simplify",  simplify_graph,       &graph_form},    /* Share equal nodes and apply exact rewrites. */
-    {"split",     split_reductions,     &graph_form},    /* Spread a few long reductions over many blocks. */
-    {"fma",       contract_products,    &graph_form},    /* Fuse products with the sums that use them. */
-    {"precision", relax_precision,      &graph_form},    /* Use cheaper forms where the results cannot show it. */
-    {"fuse",      fuse_graph,           &group_form},    /* Decide which operations share a kernel. */
-    {"buffers",   place_temporaries,    &group_form},    /* Lay out the workspace. */
-    {"tile",      tile_groups,          &schedule_form}, /* Give each point of each domain to a thread. */
-    {"lower",     lower_groups,         &kernel_form},   /* Write out what a thread does. */
-    {"emulate",   emulate_instructions, &kernel_form},   /* Replace what an older GPU lacks. */
+    {"elaborate", NULL,                 &graph_form,    NULL}, /* The front end has done this one. */
+    {"simplify",  simplify_graph,       &graph_form,    NULL}, /* Share equal nodes and apply exact rewrites. */
+    {"split",     split_reductions,     &graph_form,    NULL}, /* Spread a few long reductions over many blocks. */
+    {"fma",       contract_products,    &graph_form,    NULL}, /* Fuse products with the sums that use them. */
+    {"precision", relax_precision,      &graph_form,    NULL}, /* Use cheaper forms where the results cannot show it. */
+    {"fuse",      fuse_graph,           &group_form,    NULL}, /* Decide which operations share a kernel. */
+    {"buffers",   place_temporaries,    &group_form,    NULL}, /* Lay out the workspace. */
+    {"tile",      tile_groups,          &schedule_form, NULL}, /* Give each point of each domain to a thread. */
+    {"lower",     lower_groups,         &kernel_form,   NULL}, /* Write out what a thread does. */
+    {"emulate",   emulate_instructions, &kernel_form,   lacks_instructions}, /* Replace what a GPU lacks. */
 };
 /* clang-format on */
 
@@ -81,11 +82,6 @@ static Status find_pass(Arena *arena, const char *name, const Pass **found, Diag
     }
     return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "there is no pass '%s'; the passes are %s", name,
                   text_string(&names));
-}
-
-/* Verifying kernels is dear enough not to do twice. */
-static bool is_idle(const Pass *pass, const Plan *plan) {
-    return pass->run == emulate_instructions && !lacks_instructions(&plan->target);
 }
 
 static Status run_pass(const Pass *pass, Plan *plan, Diagnostic *diagnostic) {
@@ -100,7 +96,7 @@ Status run_pipeline(Plan *plan, const char *last, Text *dump, Diagnostic *diagno
     const Pass *final = &pipeline[COUNT_OF(pipeline) - 1];
     if (last) TRY(find_pass(plan->arena, last, &final, diagnostic));
     for (const Pass *pass = pipeline; pass <= final; pass++)
-        if (!is_idle(pass, plan)) TRY(run_pass(pass, plan, diagnostic));
+        if (!pass->is_needed || pass->is_needed(&plan->target)) TRY(run_pass(pass, plan, diagnostic));
     if (dump) final->leaves->print(dump, plan);
     return TKC_OK;
 }

@@ -139,8 +139,6 @@ Index index_add(IndexPool *pool, Index base, int64_t scale, Index index) {
     return recombine(pool, gather(pool, base, scale, index));
 }
 
-Index index_scale(IndexPool *pool, Index index, int64_t scale) { return gather(pool, index_constant(0), scale, index); }
-
 /* ---- Division ---- */
 
 /* An index as factor * multiple + rest, with the rest's lowest value in [0, factor). */

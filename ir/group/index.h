@@ -57,7 +57,6 @@ IndexPool *index_pool(Arena *arena);
 
 Index index_constant(int64_t value);
 Index index_variable(IndexPool *pool, int variable, int64_t extent);
-Index index_scale(IndexPool *pool, Index index, int64_t scale);
 
 /* base + scale * index */
 Index index_add(IndexPool *pool, Index base, int64_t scale, Index index);
@@ -84,9 +83,6 @@ int64_t sum_divisor(const Sum *sum);
 static inline Mask atom_variables(const Atom *atom) {
     return atom->kind == ATOM_VARIABLE ? bit(atom->variable) : atom->dividend.sum->variables;
 }
-
-/* Whether the sum has no quotient or remainder. */
-static inline bool sum_is_linear(const Sum *sum) { return sum->size == sum->count; }
 
 int64_t index_low(Index index);
 int64_t index_high(Index index);

@@ -87,6 +87,10 @@ int64_t dimension_remaining(const Dimension *dimension) {
     return ceiling_divide(dimension->extent, dimension_coverage(dimension));
 }
 
+void dimension_cover_rest(Dimension *dimension, bool is_reduced) {
+    dimension->factors[is_reduced ? LEVEL_LOOP : LEVEL_GRID] *= dimension_remaining(dimension);
+}
+
 void dimension_coordinates(IndexPool *pool, const Domain *domain, const Dimension *dimension, Index position,
                            Index *axes) {
     int64_t extents[MAX_AXES];

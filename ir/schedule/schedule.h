@@ -82,6 +82,9 @@ int64_t dimension_coverage(const Dimension *dimension);
 /* How many more times the factors must repeat to cover the extent. */
 int64_t dimension_remaining(const Dimension *dimension);
 
+/* Gives those repeats to the loop of a reduced dimension, or else to the grid. Neither is in a kernel's code. */
+void dimension_cover_rest(Dimension *dimension, bool is_reduced);
+
 /* Sets axes[a], for each axis a of the dimension, to its coordinate at a position. */
 void dimension_coordinates(IndexPool *pool, const Domain *domain, const Dimension *dimension, Index position,
                            Index *axes);

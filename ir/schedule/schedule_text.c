@@ -87,10 +87,8 @@ static const char *read_item(Reader *reader, Schedule *schedule) {
 
 static void cover_the_rest(Schedule *schedule, const Group *group) {
     Mask reduced = schedule_dimensions_of(schedule, group_reduced_axes(group));
-    for (int number = 0; number < schedule->count; number++) {
-        Dimension *dimension = &schedule->dimensions[number];
-        dimension->factors[has_bit(reduced, number) ? LEVEL_LOOP : LEVEL_GRID] *= dimension_remaining(dimension);
-    }
+    for (int number = 0; number < schedule->count; number++)
+        dimension_cover_rest(&schedule->dimensions[number], has_bit(reduced, number));
 }
 
 Status schedule_parse(const char **text, const Group *group, Schedule *schedule, Diagnostic *diagnostic) {

@@ -64,7 +64,7 @@ bool reads_own_elements(const Group *group, const Schedule *schedule, const Term
 
 bool updates_safely(const Plan *plan, const Group *group, const Schedule *schedule) {
     FOR_EACH (const Term, store, group->terms) {
-        if (store->kind != TERM_STORE || !plan->buffers.items[store->buffer].overwrites_input) continue;
+        if (!overwrites_input(plan, store)) continue;
         FOR_EACH (const Term, load, group->terms)
             if (overwriter_of(plan, load) == plan->buffers.items[store->buffer].position &&
                 !reads_own_elements(group, schedule, load, store))

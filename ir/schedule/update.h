@@ -4,6 +4,10 @@
 
 #include "ir/schedule/schedule.h"
 
+static inline bool overwrites_input(const Plan *plan, const Term *term) {
+    return term->kind == TERM_STORE && plan->buffers.items[term->buffer].overwrites_input;
+}
+
 /* The result that takes the memory that this term loads, or NONE. */
 int overwriter_of(const Plan *plan, const Term *term);
 

@@ -57,10 +57,6 @@ static bool reads_before_writing(Writer writer, const Group *reader, const Sched
     return !writer.group || (writer.group == reader && reads_own_elements(reader, schedule, load, writer.store));
 }
 
-static bool overwrites(const Plan *plan, const Term *term) {
-    return term->kind == TERM_STORE && plan->buffers.items[term->buffer].overwrites_input;
-}
-
 /* Marks each result whose old value may be read after it is written, and says whether there was one. */
 static bool find_hazards(const Plan *plan, bool *is_delayed) {
     Writer *writers = NEW(plan->arena, Writer, plan->buffers.count);
@@ -69,7 +65,7 @@ static bool find_hazards(const Plan *plan, bool *is_delayed) {
         const Group *group = plan->groups.items[number];
         Schedule schedule = {0};
         FOR_EACH (const Term, term, group->terms) {
-            if (!overwrites(plan, term)) continue;
+            if (!overwrites_input(plan, term)) continue;
             writers[term->buffer] = (Writer){group, term};
             if (!schedule.count) choose_schedule(plan, group, &schedule);
         }

@@ -74,7 +74,7 @@ static NodeId split_in_parts(Graph *graph, Node node, const Shape *shape, int ax
     int64_t columns = results_per_block(shape, node.reduce.axes);
     bool is_narrow_table = columns > 1 && columns < NARROW_COLUMNS && next_bit(node.reduce.axes, axis + 1) == NONE;
     if (!is_narrow_table) return split(graph, node, axis, part_length(extent, parts), axis);
-    int64_t turns = ceiling_divide(extent * columns, parts * (NARROW_COLUMNS));
+    int64_t turns = ceiling_divide(extent * columns, parts * NARROW_COLUMNS);
     return split(graph, node, axis, part_length(extent, turns), axis + 1);
 }
 

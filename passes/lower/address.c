@@ -63,11 +63,6 @@ static bool has_sizes(const Lowering *lowering, const Sum *sum) {
     return !lowering->builder->is_static && sum->variables != bit(VARIABLE_THREAD);
 }
 
-static ValueId emit_number(Lowering *lowering, const Sum *sum, Role role, Type type, int64_t value) {
-    return has_sizes(lowering, sum) ? emit_integer_size(lowering->builder, role, type, value)
-                                    : emit_integer(lowering->builder, type, value);
-}
-
 /* ---- Atoms ---- */
 
 /* A few elements on, the remainder can have wrapped only once. So the lanes of a vector share one division. */
@@ -175,7 +170,7 @@ ValueId emit_is_negative(Lowering *lowering, Point point) {
     ValueId sum = emit_index(lowering, (Point){{index.sum, 0}, .slot = point.slot});
     int64_t limit = round_up(-index.offset, sum_divisor(index.sum));
     Role role = {"limit", index.sum->variables};
-    return emit_binary(builder, OP_LESS, sum, emit_number(lowering, index.sum, role, type_of(builder, sum), limit));
+    return emit_binary(builder, OP_LESS, sum, emit_integer_size(builder, role, type_of(builder, sum), limit));
 }
 
 ValueId emit_is_zero(Lowering *lowering, Point point) {

@@ -5,6 +5,7 @@
  * over the data. Outside loops a sweep finds the values of the earlier ones, so a row waits in registers; inside a loop
  * it cannot, so a long row is read again. */
 #include "ir/schedule/traffic.h"
+#include "ir/schedule/update.h"
 #include "passes/lower/lowering.h"
 #include "passes/passes.h"
 
@@ -85,7 +86,7 @@ static void run_sweep(Lowering *lowering, Sweep *sweep, Mask loops) {
  * can have its old value loaded here, and all those share a sweep: a second would compute from the new values. */
 static int turn_of(const Lowering *lowering, TermId id) {
     const Term *term = group_term(lowering->group, id);
-    bool overwrites = term->kind == TERM_STORE && lowering->plan->buffers.items[term->buffer].overwrites_input;
+    bool overwrites = overwrites_input(lowering->plan, term);
     return overwrites && term->axes == first_bits(lowering->group->domain.count) ? lowering->group->terms.count
                                                                                  : lowering->depths[id];
 }

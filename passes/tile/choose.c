@@ -117,10 +117,8 @@ static void give_warps(Tiler *tiler, int number) {
         *factor(tiler, number, LEVEL_WARP) *= larger(BLOCK_THREADS / schedule_threads(tiler->schedule), 1);
 }
 
-/* Whatever is still uncovered goes to a level that no kernel has in its code. */
 static void cover_rest(Tiler *tiler, int number) {
-    Dimension *dimension = &tiler->schedule->dimensions[number];
-    dimension->factors[has_bit(tiler->reduced, number) ? LEVEL_LOOP : LEVEL_GRID] *= dimension_remaining(dimension);
+    dimension_cover_rest(&tiler->schedule->dimensions[number], has_bit(tiler->reduced, number));
 }
 
 /* ---- The kinds of kernel ---- */

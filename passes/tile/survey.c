@@ -177,8 +177,8 @@ static bool suits_vectors(const Survey *survey, const Dimension *dimension, int 
     return found;
 }
 
-/* A reduced row that the widest vectors do not divide takes single words if it can. The widths between are no faster,
- * and each would be another family of kernels. */
+/* A reduced row that the widest vectors do not divide takes single words if it can. The widths between are scarcely
+ * faster, and each would be another family of kernels. */
 static bool suits_length(const Survey *survey, const Dimension *dimension, int width, int widest) {
     if (!survey->reduced) return true; /* Only such a kernel has a separate path for a last, partial vector. */
     if (dimension->extent % width) return false;
