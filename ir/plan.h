@@ -39,6 +39,7 @@ typedef struct {
     tkc_math math;
     bool no_fuse;
     bool is_static;       /* Sizes are constants in the kernels, rather than arguments. */
+    bool is_batch_invariant; /* The order of a reduction depends on nothing but its own length. */
     const char *schedule; /* Replaces the tiler's choices, unless it is NULL. */
 } PlanOptions;
 

@@ -10,6 +10,9 @@ typedef struct {
     int threads_per_multiprocessor;
     double bytes_per_second;        /* To and from memory. */
     double instructions_per_second; /* Counting each thread's. */
+    int register_bytes;             /* Of one multiprocessor. */
+    int shared_bytes;               /* The most that one block may have, which is about what a multiprocessor has. */
+    int largest_cluster;            /* In blocks. It is 1 where there are no clusters. */
 } Target;
 
 /* A typical GPU of the architecture. A device overwrites what it can measure. */
