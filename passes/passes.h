@@ -9,6 +9,9 @@ typedef Status PassFunction(Plan *plan, Diagnostic *diagnostic);
 PassFunction simplify_graph, split_reductions, contract_products, relax_precision;
 PassFunction fuse_graph, place_temporaries, tile_groups, lower_groups, emulate_instructions;
 
+/* The kernel of one group, under the schedule that it has now. */
+Kernel lower_group(const Plan *plan, int number);
+
 /* Whether there is anything to emulate. */
 bool lacks_instructions(const Target *target);
 

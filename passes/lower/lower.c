@@ -155,7 +155,7 @@ static void declare_scalars(Lowering *lowering) {
 
 /* ---- The pass ---- */
 
-static void lower_group(Lowering *lowering) {
+static void lower_terms(Lowering *lowering) {
     Arena *arena = lowering->plan->arena;
     Sweep stores = {0};
     place_slots(lowering);
@@ -174,23 +174,26 @@ static void lower_group(Lowering *lowering) {
     finish_kernel(lowering->builder);
 }
 
+Kernel lower_group(const Plan *plan, int number) {
+    const Group *group = plan->groups.items[number];
+    const Schedule *schedule = &plan->schedules[number];
+    Kernel kernel = {arena_format(plan->arena, "tkc_%s_%d", plan->graph->name, number),
+                     schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID), .threads = schedule_threads(schedule)};
+    Builder builder = start_kernel(plan->arena, &kernel, plan->options.is_static);
+    Lowering lowering = {plan,
+                         group,
+                         schedule,
+                         index_pool(plan->arena),
+                         &builder,
+                         NEW(plan->arena, TermState, group->terms.count),
+                         .depths = group_depths(group)};
+    lower_terms(&lowering);
+    return kernel;
+}
+
 Status lower_groups(Plan *plan, Diagnostic *diagnostic) {
     (void)diagnostic;
-    for (int number = 0; number < plan->groups.count; number++) {
-        const Group *group = plan->groups.items[number];
-        const Schedule *schedule = &plan->schedules[number];
-        Kernel kernel = {arena_format(plan->arena, "tkc_%s_%d", plan->graph->name, number),
-                         schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID), .threads = schedule_threads(schedule)};
-        Builder builder = start_kernel(plan->arena, &kernel, plan->options.is_static);
-        Lowering lowering = {plan,
-                             group,
-                             schedule,
-                             index_pool(plan->arena),
-                             &builder,
-                             NEW(plan->arena, TermState, group->terms.count),
-                             .depths = group_depths(group)};
-        lower_group(&lowering);
-        PUSH(plan->arena, &plan->kernels, kernel);
-    }
+    for (int number = 0; number < plan->groups.count; number++)
+        PUSH(plan->arena, &plan->kernels, lower_group(plan, number));
     return TKC_OK;
 }
