@@ -206,6 +206,12 @@ static const char *write_instruction(Writer *writer, int depth, const Instructio
     case DO_READ: return define(writer, depth, it, operand(writer, it, 0));
     case DO_LOOP: return write_loop(writer, depth, it);
     case DO_WRITE: WRITE(writer, depth, "%s = %s;", operand(writer, it, 0), operand(writer, it, 1)); break;
+    case DO_COPY:
+    case DO_DRAIN:
+    case DO_SEND:
+    case DO_PREFETCH:
+    case DO_ARRIVE:
+    case DO_AWAIT: break;
     case DO_BARRIER: WRITE(writer, depth, "__syncthreads();"); break;
     case DO_IF: WRITE(writer, depth, "if (%s) {", operand(writer, it, 0)); break;
     case DO_ELSE: WRITE(writer, depth, "} else {"); break;

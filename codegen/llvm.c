@@ -399,6 +399,12 @@ static const char *write_instruction(Function *function, const Instruction *it) 
     case DO_IF: open_if(function, it); break;
     case DO_ELSE: open_else(function, it); break;
     case DO_END: close_region(function); break;
+    case DO_COPY:
+    case DO_DRAIN:
+    case DO_SEND:
+    case DO_PREFETCH:
+    case DO_ARRIVE:
+    case DO_AWAIT: break;
     case DO_BARRIER: write_barrier(function); break;
     case DO_COMMENT: WRITE(function, "; %s", it->comment); break;
     }

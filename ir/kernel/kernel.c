@@ -6,11 +6,26 @@
 #define INSTRUCTION_INFO(id, text, gives, acts) {text, gives, acts},
 const InstructionInfo instruction_table[] = {INSTRUCTIONS(INSTRUCTION_INFO)};
 
-int64_t kernel_shared_bytes(const Kernel *kernel) {
+static int64_t bytes_before(const Kernel *kernel, int end, bool is_dynamic) {
     int64_t bytes = 0;
-    FOR_EACH (const Memory, memory, kernel->memories)
-        if (memory->space == SPACE_SHARED) bytes += round_up(memory->count * type_size(memory->type), VECTOR_BYTES);
+    for (int number = 0; number < end; number++) {
+        const Memory *memory = &kernel->memories.items[number];
+        if (memory->space == SPACE_SHARED && memory->is_dynamic == is_dynamic)
+            bytes += round_up(memory->count * type_size(memory->type), VECTOR_BYTES);
+    }
     return bytes;
+}
+
+int64_t kernel_static_bytes(const Kernel *kernel) { return bytes_before(kernel, kernel->memories.count, false); }
+int64_t kernel_dynamic_bytes(const Kernel *kernel) { return bytes_before(kernel, kernel->memories.count, true); }
+
+int64_t kernel_shared_bytes(const Kernel *kernel) {
+    int64_t fixed = kernel_static_bytes(kernel), dynamic = kernel_dynamic_bytes(kernel);
+    return dynamic ? round_up(fixed, DYNAMIC_ALIGNMENT) + dynamic : fixed;
+}
+
+int64_t shared_offset(const Kernel *kernel, int memory) {
+    return bytes_before(kernel, memory, kernel->memories.items[memory].is_dynamic);
 }
 
 /* Constants stand where they are used, which halves the listing. */
@@ -28,7 +43,15 @@ static void print_access(Text *text, const Kernel *kernel, const Instruction *ac
     if (access->immediate)
         text_print(text, " %c %" PRId64, access->immediate < 0 ? '-' : '+', magnitude(access->immediate));
     text_print(text, "]");
-    if (access->kind == DO_STORE) {
+    if (access->kind == DO_SEND) {
+        text_print(text, " of rank ");
+        print_operand(text, kernel, access->operands[ACCESS_PEER]);
+    }
+    if (access->kind == DO_COPY) {
+        text_print(text, " x%d to %s[", access->lanes, kernel->memories.items[access->target].name);
+        print_operand(text, kernel, access->operands[ACCESS_VALUE]);
+        text_print(text, "]");
+    } else if (access->operand_count > ACCESS_VALUE) {
         text_print(text, " = ");
         print_operand(text, kernel, access->operands[ACCESS_VALUE]);
     }
@@ -47,7 +70,7 @@ static void print_argument(Text *text, const Argument *argument) {
 
 static void print_details(Text *text, const Kernel *kernel, const Instruction *instruction) {
     InstructionKind kind = instruction->kind;
-    if (kind == DO_LOAD || kind == DO_STORE) {
+    if (accesses_memory(kind)) {
         print_access(text, kernel, instruction);
         return;
     }
@@ -57,6 +80,7 @@ static void print_details(Text *text, const Kernel *kernel, const Instruction *i
     }
     if (kind == DO_ARGUMENT) print_argument(text, &kernel->arguments.items[instruction->immediate]);
     if (kind == DO_EXTRACT || kind == DO_SHUFFLE) text_print(text, ", %" PRId64, instruction->immediate);
+    if (kind == DO_ARRIVE) text_print(text, instruction->immediate ? " and release" : " relaxed");
     if (kind == DO_COMMENT) text_print(text, ": %s", instruction->comment);
 }
 
@@ -74,12 +98,15 @@ static void print_instruction(Text *text, const Kernel *kernel, ValueId id) {
 }
 
 void kernel_print(Text *text, const Kernel *kernel) {
-    text_print(text, "kernel %s: %" PRId64 " blocks of %d threads {\n", kernel->name, kernel->blocks, kernel->threads);
+    text_print(text, "kernel %s: %" PRId64 " blocks of %d threads", kernel->name, kernel->blocks, kernel->threads);
+    if (kernel->cluster > 1) text_print(text, ", in clusters of %d", kernel->cluster);
+    if (kernel->resident) text_print(text, ", %d resident", kernel->resident);
+    text_print(text, " {\n");
     FOR_EACH (const Memory, memory, kernel->memories) {
         bool is_shared = memory->space == SPACE_SHARED;
         text_print(text, "    %s %s: %s", is_shared ? "shared" : "global", memory->name, type_name(memory->type));
         if (is_shared) text_print(text, "[%" PRId64 "]", memory->count);
-        text_print(text, "%s\n", memory->is_aliased ? ", aliased" : "");
+        text_print(text, "%s%s\n", memory->is_aliased ? ", aliased" : "", memory->is_dynamic ? ", dynamic" : "");
     }
     int depth = 1;
     for (ValueId id = 0; id < kernel->instructions.count; id++) {

@@ -7,7 +7,9 @@
 
 #include "ir/graph/graph.h"
 
-enum { WARP_SIZE = 32, MAX_THREADS = 1024, MAX_SHARED_BYTES = 48 << 10 };
+enum { WARP_SIZE = 32, MAX_THREADS = 1024 };
+enum { MAX_SHARED_BYTES = 48 << 10, DYNAMIC_ALIGNMENT = 128 }; /* The limit is on a kernel's static arrays. */
+enum { PORTABLE_CLUSTER = 8, MAX_CLUSTER = 16 };               /* In blocks. Only some GPUs go past the first. */
 
 typedef int ValueId;
 
@@ -23,12 +25,18 @@ typedef int ValueId;
     X(APPLY,    "apply",    true,  false) /* those of `op` */                                                          \
     X(LOAD,     "load",     true,  false) /* index, guard: from element index + `immediate` of `memory`, or zeros */   \
     X(STORE,    "store",    false, true)  /* index, guard, value: likewise. Both are aligned to their whole width. */  \
+    X(COPY,     "copy",     false, true)  /* index, guard, u32 place: starts a load into `target`[place] */            \
+    X(DRAIN,    "drain",    false, true)  /* waits until this thread's copies have landed */                           \
+    X(SEND,     "send",     false, true)  /* index, guard, value, u32 peer: a store to the shared memory of a rank */  \
+    X(PREFETCH, "prefetch", false, true)  /* index, guard: asks for a global element to be brought into L2 */          \
     X(EXTRACT,  "extract",  true,  false) /* vector: its lane `immediate` */                                           \
     X(VECTOR,   "vector",   true,  false) /* parts of one width: all their lanes, the first lowest */                  \
     X(PACK,     "pack",     true,  false) /* two f32: both cast to a narrow float, as two lanes */                     \
     X(PIN,      "pin",      true,  false) /* value: itself, but no compiler can tell, for each `immediate` */          \
     X(SHUFFLE,  "shuffle",  true,  false) /* value: as the lane (this lane ^ `immediate`) has it; all 32 take part */  \
     X(BARRIER,  "barrier",  false, true)  /* waits for the whole block, and orders its memory accesses */              \
+    X(ARRIVE,   "arrive",   false, true)  /* at the cluster's barrier; `immediate` 1 releases earlier accesses */      \
+    X(AWAIT,    "await",    false, true)  /* waits until the whole cluster has arrived. The two alternate. */          \
     X(VARIABLE, "variable", true,  false) /* first value: a cell that only `read` and `write` may name */              \
     X(READ,     "read",     true,  false) /* variable */                                                               \
     X(WRITE,    "write",    false, true)  /* variable, value */                                                        \
@@ -49,7 +57,7 @@ typedef struct {
 
 extern const InstructionInfo instruction_table[];
 
-enum { ACCESS_INDEX, ACCESS_GUARD, ACCESS_VALUE };
+enum { ACCESS_INDEX, ACCESS_GUARD, ACCESS_VALUE, ACCESS_PEER };
 
 typedef struct {
     InstructionKind kind;
@@ -61,7 +69,9 @@ typedef struct {
     union {
         Scalar constant;
         Op op;
-        int memory;
+        struct {
+            int memory, target; /* Only a copy has a target. */
+        };
         const char *comment;
     };
     Origin origin;
@@ -78,6 +88,7 @@ typedef struct {
     int64_t count; /* For a shared one, its elements. */
     bool is_written;
     bool is_aliased; /* It is an input or a result of an update in place, so two arrays may be one memory. */
+    bool is_dynamic; /* It is shared, and in the area that the launch sizes. The code lacks the last one's count. */
 } Memory;
 
 /* The address of a global array, or the value of one of the graph's scalar parameters, or, if both of those are NONE,
@@ -101,7 +112,9 @@ static inline Scalar argument_scalar(const Argument *argument, const Scalar *par
 typedef struct {
     const char *name; /* A C identifier, unique in the plan. */
     int64_t blocks;
-    int threads; /* In a block: a multiple of WARP_SIZE. */
+    int threads;  /* In a block: a multiple of WARP_SIZE. */
+    int cluster;  /* The blocks in one, which divides `blocks`, or 0. A block's rank is its number modulo this. */
+    int resident; /* The blocks that its registers must let share a multiprocessor, or 0. */
     ARRAY(Memory) memories;
     ARRAY(Argument) arguments;
     ARRAY(Instruction) instructions;
@@ -114,6 +127,13 @@ static inline const Instruction *kernel_value(const Kernel *kernel, ValueId id) 
 static inline bool opens_region(InstructionKind kind) { return kind == DO_LOOP || kind == DO_IF || kind == DO_ELSE; }
 static inline bool closes_region(InstructionKind kind) { return kind == DO_ELSE || kind == DO_END; }
 
+/* Whether it has a `memory`, an index and a guard. */
+static inline bool accesses_memory(InstructionKind kind) {
+    return kind == DO_LOAD || kind == DO_STORE || kind == DO_COPY || kind == DO_SEND || kind == DO_PREFETCH;
+}
+
+static inline int cluster_size(const Kernel *kernel) { return kernel->cluster > 1 ? kernel->cluster : 1; }
+
 static inline bool is_unguarded(const Kernel *kernel, const Instruction *access) {
     const Instruction *guard = kernel_value(kernel, access->operands[ACCESS_GUARD]);
     return guard->kind == DO_CONSTANT && guard->constant;
@@ -123,10 +143,17 @@ static inline bool is_unguarded(const Kernel *kernel, const Instruction *access)
 int64_t instruction_detail(const Instruction *instruction);
 
 /* Appends bytes that are equal for two kernels only if one's machine code can stand for the other's. They leave out
- * what a launch supplies: the number of blocks and the values of the arguments. */
+ * what a launch supplies: the number of blocks, the size of the last dynamic array and the values of the arguments. */
 void kernel_identity(Text *bytes, const Kernel *kernel);
 
+/* A block's shared memory is its static arrays and then its dynamic ones, each kind in the order of declaration. */
 int64_t kernel_shared_bytes(const Kernel *kernel);
+int64_t kernel_static_bytes(const Kernel *kernel);
+int64_t kernel_dynamic_bytes(const Kernel *kernel);
+
+/* Where a shared array starts, in bytes from the first of its kind. */
+int64_t shared_offset(const Kernel *kernel, int memory);
+
 void kernel_print(Text *text, const Kernel *kernel);
 Status kernel_verify(Arena *arena, const Kernel *kernel, Diagnostic *diagnostic);
 

@@ -8,14 +8,25 @@
 int64_t instruction_detail(const Instruction *instruction) {
     if (instruction->kind == DO_CONSTANT) return (int64_t)instruction->constant;
     if (instruction->kind == DO_APPLY) return instruction->op;
-    return instruction->kind == DO_LOAD || instruction->kind == DO_STORE ? instruction->memory : 0;
+    if (instruction->kind == DO_COPY) return (int64_t)instruction->target << 32 | instruction->memory;
+    return accesses_memory(instruction->kind) ? instruction->memory : 0;
+}
+
+static const Memory *last_dynamic(const Kernel *kernel) {
+    const Memory *last = NULL;
+    FOR_EACH (const Memory, memory, kernel->memories)
+        if (memory->is_dynamic) last = memory;
+    return last;
 }
 
 void kernel_identity(Text *bytes, const Kernel *kernel) {
     text_append(bytes, kernel->name, strlen(kernel->name) + 1);
-    APPEND(bytes, kernel->threads, kernel->memories.count, kernel->arguments.count);
+    const Memory *open_ended = last_dynamic(kernel);
+    APPEND(bytes, kernel->threads, cluster_size(kernel), kernel->resident, kernel->memories.count,
+           kernel->arguments.count);
     FOR_EACH (const Memory, memory, kernel->memories)
-        APPEND(bytes, memory->space, memory->type, memory->count, memory->is_written, memory->is_aliased);
+        APPEND(bytes, memory->space, memory->type, memory == open_ended ? 0 : memory->count, memory->is_written,
+               memory->is_aliased, memory->is_dynamic);
     FOR_EACH (const Argument, argument, kernel->arguments) APPEND(bytes, argument->type, argument->memory);
     FOR_EACH (const Instruction, it, kernel->instructions) {
         APPEND(bytes, it->kind | it->type << 8 | it->lanes << 16 | it->operand_count << 24, it->immediate,

@@ -20,13 +20,33 @@ static bool is_application(const Instruction *it, const Instruction **operands) 
     return it->lanes == 1 && op_accepts(it->op, it->type, types);
 }
 
-static bool is_access(const Kernel *kernel, const Instruction *it, const Instruction **operands) {
-    if (it->memory < 0 || it->memory >= kernel->memories.count) return false;
-    const Memory *memory = &kernel->memories.items[it->memory];
-    bool stores = it->kind == DO_STORE;
-    if (it->operand_count != ACCESS_VALUE + stores || it->type != memory->type) return false;
-    if (stores && !(memory->is_written && is_like(it, operands[ACCESS_VALUE]))) return false;
-    return is_index(operands[ACCESS_INDEX]) && is_scalar_of(operands[ACCESS_GUARD], TKC_BOOL);
+/* Whether the kernel has such an array, with elements of the instruction's type. */
+static bool has_array(const Kernel *kernel, const Instruction *it, int number) {
+    return number >= 0 && number < kernel->memories.count && kernel->memories.items[number].type == it->type;
+}
+
+static bool is_access(const Kernel *kernel, const Instruction *it, const Instruction **operands, int count) {
+    return has_array(kernel, it, it->memory) && it->operand_count == count && is_index(operands[ACCESS_INDEX]) &&
+           is_scalar_of(operands[ACCESS_GUARD], TKC_BOOL);
+}
+
+static bool is_store(const Kernel *kernel, const Instruction *it, const Instruction **operands, int count) {
+    return is_access(kernel, it, operands, count) && kernel->memories.items[it->memory].is_written &&
+           is_like(it, operands[ACCESS_VALUE]);
+}
+
+static bool is_shared(const Kernel *kernel, int number) { return kernel->memories.items[number].space == SPACE_SHARED; }
+
+static bool is_copy(const Kernel *kernel, const Instruction *it, const Instruction **operands) {
+    int bytes = it->lanes * type_size(it->type);
+    return is_access(kernel, it, operands, ACCESS_VALUE + 1) && !is_shared(kernel, it->memory) &&
+           has_array(kernel, it, it->target) && is_shared(kernel, it->target) &&
+           is_scalar_of(operands[ACCESS_VALUE], TKC_U32) && (bytes == 4 || bytes == 8 || bytes == 16);
+}
+
+static bool is_send(const Kernel *kernel, const Instruction *it, const Instruction **operands) {
+    return is_store(kernel, it, operands, ACCESS_PEER + 1) && is_shared(kernel, it->memory) &&
+           is_scalar_of(operands[ACCESS_PEER], TKC_U32);
 }
 
 static bool is_vector(const Instruction *it, const Instruction **operands) {
@@ -49,8 +69,11 @@ static bool is_well_typed(const Kernel *kernel, const Instruction *it, const Ins
     case DO_THREAD:
     case DO_BLOCK: return count == 0 && is_scalar_of(it, TKC_U32);
     case DO_APPLY: return is_application(it, operands);
-    case DO_LOAD:
-    case DO_STORE: return is_access(kernel, it, operands);
+    case DO_LOAD: return is_access(kernel, it, operands, ACCESS_GUARD + 1);
+    case DO_STORE: return is_store(kernel, it, operands, ACCESS_VALUE + 1);
+    case DO_COPY: return is_copy(kernel, it, operands);
+    case DO_SEND: return is_send(kernel, it, operands);
+    case DO_PREFETCH: return is_access(kernel, it, operands, ACCESS_GUARD + 1) && !is_shared(kernel, it->memory);
     case DO_EXTRACT: return count == 1 && is_scalar_of(it, operands[0]->type) && it->immediate < operands[0]->lanes;
     case DO_VECTOR: return is_vector(it, operands);
     case DO_PACK:
@@ -63,6 +86,9 @@ static bool is_well_typed(const Kernel *kernel, const Instruction *it, const Ins
     case DO_WRITE: return count == 2 && is_like(operands[0], operands[1]) && operands[0]->kind == DO_VARIABLE;
     case DO_LOOP: return count == 1 && is_index(it) && is_like(it, operands[0]);
     case DO_IF: return count == 1 && is_scalar_of(operands[0], TKC_BOOL);
+    case DO_ARRIVE: return count == 0 && (it->immediate == 0 || it->immediate == 1);
+    case DO_AWAIT:
+    case DO_DRAIN:
     case DO_BARRIER:
     case DO_ELSE:
     case DO_END:
@@ -82,12 +108,15 @@ static const char *instruction_fault(const Kernel *kernel, ValueId id, const boo
     }
     bool fits = is_power_of_two(it->lanes) && it->lanes * type_size(it->type) <= VECTOR_BYTES;
     if (instruction_table[it->kind].gives_value && !fits) return "has a bad number of lanes";
+    bool needs_cluster = it->kind == DO_SEND || it->kind == DO_ARRIVE || it->kind == DO_AWAIT;
+    if (needs_cluster && cluster_size(kernel) == 1) return "needs a cluster";
     return is_well_typed(kernel, it, operands) ? NULL : "has operands that do not suit it";
 }
 
 static bool fits_hardware(const Kernel *kernel) {
     return kernel->threads > 0 && kernel->threads <= MAX_THREADS && kernel->threads % WARP_SIZE == 0 &&
-           kernel->blocks > 0 && kernel->blocks <= INT32_MAX && kernel_shared_bytes(kernel) <= MAX_SHARED_BYTES;
+           kernel->blocks > 0 && kernel->blocks <= INT32_MAX && kernel_static_bytes(kernel) <= MAX_SHARED_BYTES &&
+           kernel->cluster <= MAX_CLUSTER && kernel->blocks % cluster_size(kernel) == 0 && kernel->resident >= 0;
 }
 
 Status kernel_verify(Arena *arena, const Kernel *kernel, Diagnostic *diagnostic) {

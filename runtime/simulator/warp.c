@@ -194,6 +194,12 @@ static Status run_instruction(Warp *warp, ValueId id, const Instruction *instruc
     case DO_IF: begin_if(warp, id, instruction); break;
     case DO_ELSE: enter_region(warp, id, warp_value(warp, step->opener)->words[LANES_OF_ELSE]); break;
     case DO_END: end_region(warp, step->opener); break;
+    case DO_COPY:
+    case DO_DRAIN:
+    case DO_SEND:
+    case DO_PREFETCH:
+    case DO_ARRIVE:
+    case DO_AWAIT: break;
     case DO_BARRIER:
     case DO_COMMENT: break;
     }
