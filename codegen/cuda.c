@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "codegen/assembly.h"
 #include "codegen/launch.h"
 #include "codegen/writer.h"
 
@@ -138,18 +139,19 @@ static const char *define(Writer *writer, int depth, const Instruction *it, cons
     return name;
 }
 
+static const char *spell_address(const Writer *writer, const Instruction *access) {
+    const char *address =
+        FORMAT(writer, "%s + %s", memory_name(writer, access->memory), operand(writer, access, ACCESS_INDEX));
+    if (!access->immediate) return address;
+    return FORMAT(writer, "%s %c %" PRId64, address, access->immediate < 0 ? '-' : '+', magnitude(access->immediate));
+}
+
 static const char *spell_place(const Writer *writer, const Instruction *access) {
-    const char *memory = memory_name(writer, access->memory);
-    const char *index = operand(writer, access, ACCESS_INDEX);
-    if (access->lanes == 1 && access->immediate == 0) return FORMAT(writer, "%s[%s]", memory, index);
-    Text text = {.arena = writer->arena};
-    text_print(&text, "*");
-    if (access->lanes > 1) text_print(&text, "(%s%s *)", access->kind == DO_LOAD ? "const " : "", value_type(access));
-    text_print(&text, "(%s + %s", memory, index);
-    if (access->immediate)
-        text_print(&text, " %c %" PRId64, access->immediate < 0 ? '-' : '+', magnitude(access->immediate));
-    text_print(&text, ")");
-    return text_string(&text);
+    if (access->lanes > 1)
+        return FORMAT(writer, "*(%s%s *)(%s)", access->kind == DO_LOAD ? "const " : "", value_type(access),
+                      spell_address(writer, access));
+    if (access->immediate) return FORMAT(writer, "*(%s)", spell_address(writer, access));
+    return FORMAT(writer, "%s[%s]", memory_name(writer, access->memory), operand(writer, access, ACCESS_INDEX));
 }
 
 static void write_transfer(Writer *writer, int depth, const Instruction *access) {
@@ -173,6 +175,35 @@ static const char *write_access(Writer *writer, int depth, const Instruction *ac
     for (; first <= access; first++) write_transfer(writer, depth + 1, first);
     WRITE(writer, depth, "}");
     return name;
+}
+
+static const char *spell_sent_word(const Writer *writer, const Instruction *send, int word) {
+    if (send->lanes > 1) return FORMAT(writer, "(unsigned)%s", word_of(writer, send->operands[ACCESS_VALUE], word));
+    const char *bits = to_bits(writer, send, operand(writer, send, ACCESS_VALUE));
+    return bytes_of(send) < 8 ? bits : FORMAT(writer, "(unsigned)(%s >> %d)", bits, 32 * word);
+}
+
+static const char *spell_input(const Writer *writer, const Instruction *it, int input) {
+    switch (input) {
+    case INPUT_GLOBAL: return FORMAT(writer, "__cvta_generic_to_global(%s)", spell_address(writer, it));
+    case INPUT_SHARED: return FORMAT(writer, "(unsigned)__cvta_generic_to_shared(%s)", spell_address(writer, it));
+    case INPUT_TARGET:
+        return FORMAT(writer, "(unsigned)__cvta_generic_to_shared(%s + %s)", memory_name(writer, it->target),
+                      operand(writer, it, ACCESS_VALUE));
+    case INPUT_PEER: return operand(writer, it, ACCESS_PEER);
+    case INPUT_GUARD: return FORMAT(writer, "(unsigned)%s", operand(writer, it, ACCESS_GUARD));
+    default: return spell_sent_word(writer, it, input - INPUT_WORD);
+    }
+}
+
+static void write_assembly(Writer *writer, int depth, const Instruction *it) {
+    Assembly assembly = find_assembly(writer, it);
+    Text inputs = {.arena = writer->arena};
+    for (int i = 0; i < assembly.input_count; i++)
+        text_print(&inputs, "%s \"%c\"(%s)", i ? "," : "", input_constraint(assembly.inputs[i]),
+                   spell_input(writer, it, assembly.inputs[i]));
+    WRITE(writer, depth, "asm volatile(\"%s\" ::%s%s);", assembly.text, text_string(&inputs),
+          assembly.orders_memory ? " : \"memory\"" : "");
 }
 
 /* The tiler has done the unrolling, and any more would only cost compile time and registers. */
@@ -211,7 +242,7 @@ static const char *write_instruction(Writer *writer, int depth, const Instructio
     case DO_SEND:
     case DO_PREFETCH:
     case DO_ARRIVE:
-    case DO_AWAIT: break;
+    case DO_AWAIT: write_assembly(writer, depth, it); break;
     case DO_BARRIER: WRITE(writer, depth, "__syncthreads();"); break;
     case DO_IF: WRITE(writer, depth, "if (%s) {", operand(writer, it, 0)); break;
     case DO_ELSE: WRITE(writer, depth, "} else {"); break;
@@ -225,7 +256,8 @@ static void write_signature(Writer *writer) {
     const Kernel *kernel = writer->kernel;
     text_print(&writer->body, "\n");
     write_launch_note(&writer->body, "//", kernel);
-    text_print(&writer->body, "extern \"C\" __global__ void __launch_bounds__(%d) %s(", kernel->threads, kernel->name);
+    text_print(&writer->body, "extern \"C\" __global__ void __launch_bounds__(%d%s) %s(", kernel->threads,
+               kernel->resident ? FORMAT(writer, ", %d", kernel->resident) : "", kernel->name);
     for (int position = 0; position < kernel->arguments.count; position++) {
         const Argument *argument = &kernel->arguments.items[position];
         const Memory *memory = argument->memory == NONE ? NULL : &kernel->memories.items[argument->memory];
@@ -237,16 +269,24 @@ static void write_signature(Writer *writer) {
     text_print(&writer->body, ") {\n");
 }
 
+static void write_shared_array(Writer *writer, int number) {
+    const Memory *memory = &writer->kernel->memories.items[number];
+    const char *type = c_type(memory->type), *name = memory_name(writer, number);
+    if (!memory->is_dynamic) {
+        WRITE(writer, 1, "__shared__ __align__(%d) %s %s[%" PRId64 "];", VECTOR_BYTES, type, name, memory->count);
+        return;
+    }
+    require_line(writer, FORMAT(writer, "extern __shared__ __align__(%d) char " DYNAMIC_AREA "[];", DYNAMIC_ALIGNMENT));
+    WRITE(writer, 1, "%s *const %s = (%s *)(" DYNAMIC_AREA " + %" PRId64 ");", type, name, type,
+          shared_offset(writer->kernel, number));
+}
+
 static void write_kernel(Writer *writer) {
     const Kernel *kernel = writer->kernel;
     int depth = 1;
     write_signature(writer);
-    for (int number = 0; number < kernel->memories.count; number++) {
-        const Memory *memory = &kernel->memories.items[number];
-        if (memory->space == SPACE_SHARED)
-            WRITE(writer, depth, "__shared__ __align__(%d) %s %s[%" PRId64 "];", VECTOR_BYTES, c_type(memory->type),
-                  memory_name(writer, number), memory->count);
-    }
+    for (int number = 0; number < kernel->memories.count; number++)
+        if (kernel->memories.items[number].space == SPACE_SHARED) write_shared_array(writer, number);
     FOR_EACH (const Instruction, it, kernel->instructions) {
         depth -= closes_region(it->kind);
         writer->values[id_of(writer, it)] = write_instruction(writer, depth, it);

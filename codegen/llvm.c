@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "codegen/assembly.h"
 #include "codegen/launch.h"
 #include "codegen/writer.h"
 
@@ -111,9 +112,14 @@ static const char *define_nested(Function *function, const char *text) {
 
 /* ---- Operations ---- */
 
-static const char *spell_inline_ptx(const Function *function, const Instruction *it, const char *ptx) {
+static const char *with_dollars(const Function *function, const char *ptx) {
     char *text = TEXT(function, "%s", ptx);
     for (char *mark = text; (mark = strchr(mark, '%'));) *mark = '$';
+    return text;
+}
+
+static const char *spell_inline_ptx(const Function *function, const Instruction *it, const char *ptx) {
+    const char *text = with_dollars(function, ptx);
     char in = type_spellings[working_type(function->writer, it)].constraint;
     char out = type_spellings[given_type(it)].constraint;
     return TEXT(function, "asm \"%s\", \"=%c,%c%s\"", text, out, in, it->operand_count > 1 ? (char[]){',', in, 0} : "");
@@ -296,21 +302,38 @@ static const char *shared_name(const Writer *writer, int number) {
     return FORMAT(writer, "@%s_%s", writer->kernel->name, memory_name(writer, number));
 }
 
+static const char *pointer_type(const Writer *writer, int number) {
+    return writer->kernel->memories.items[number].space == SPACE_SHARED ? "ptr addrspace(3)" : "ptr addrspace(1)";
+}
+
+static const char *spell_array(const Writer *writer, int number) {
+    const Memory *memory = &writer->kernel->memories.items[number];
+    if (memory->space == SPACE_GLOBAL) return FORMAT(writer, "%%%s", memory_name(writer, number));
+    if (!memory->is_dynamic) return shared_name(writer, number);
+    return FORMAT(writer, "getelementptr (i8, ptr addrspace(3) @" DYNAMIC_AREA ", i64 %" PRId64 ")",
+                  shared_offset(writer->kernel, number));
+}
+
 /* The index and the offset are two steps, so that accesses that share the index share the first. */
-static const char *write_address(Function *function, const Instruction *access) {
+static const char *write_pointer(Function *function, int memory, ValueId index_id, int64_t offset) {
     const Writer *writer = function->writer;
-    bool is_shared = writer->kernel->memories.items[access->memory].space == SPACE_SHARED;
-    const char *pointer = is_shared ? "ptr addrspace(3)" : "ptr addrspace(1)";
-    const char *element = stored_type(access->type);
-    const char *place =
-        is_shared ? shared_name(writer, access->memory) : TEXT(function, "%%%s", memory_name(writer, access->memory));
-    const char *index = operand(writer, access, ACCESS_INDEX);
-    Type type = operand_value(writer, access, ACCESS_INDEX)->type;
+    const char *pointer = pointer_type(writer, memory);
+    const char *element = stored_type(writer->kernel->memories.items[memory].type);
+    const char *index = writer->values[index_id];
+    Type type = kernel_value(writer->kernel, index_id)->type;
     if (type != TKC_I64) index = STEP(function, "%cext i32 %s to i64", type == TKC_I32 ? 's' : 'z', index);
-    place = STEP(function, "getelementptr %s, %s %s, i64 %s", element, pointer, place, index);
-    if (access->immediate)
-        place = STEP(function, "getelementptr %s, %s %s, i64 %" PRId64, element, pointer, place, access->immediate);
-    return TEXT(function, "%s %s, align %d", pointer, place, bytes_of(access));
+    const char *place =
+        STEP(function, "getelementptr %s, %s %s, i64 %s", element, pointer, spell_array(writer, memory), index);
+    if (offset) place = STEP(function, "getelementptr %s, %s %s, i64 %" PRId64, element, pointer, place, offset);
+    return TEXT(function, "%s %s", pointer, place);
+}
+
+static const char *write_element(Function *function, const Instruction *access) {
+    return write_pointer(function, access->memory, access->operands[ACCESS_INDEX], access->immediate);
+}
+
+static const char *write_address(Function *function, const Instruction *access) {
+    return TEXT(function, "%s, align %d", write_element(function, access), bytes_of(access));
 }
 
 /* A load leaves its value under `name`. */
@@ -363,6 +386,43 @@ static const char *write_cell(Function *function, const char *cell, ValueId valu
     return cell;
 }
 
+/* ---- Inline PTX that acts ---- */
+
+static const char *write_sent_word(Function *function, const Instruction *send, int word) {
+    const char *type = value_type(function, send), *value = operand(function->writer, send, ACCESS_VALUE);
+    int words = bytes_of(send) / 4;
+    if (words <= 1) return STEP(function, "%s %s %s to i32", words ? "bitcast" : "zext", type, value);
+    value = STEP(function, "bitcast %s %s to <%d x i32>", type, value, words);
+    return STEP(function, "extractelement <%d x i32> %s, i32 %d", words, value, word);
+}
+
+static const char *write_input(Function *function, const Instruction *it, int input) {
+    switch (input) {
+    case INPUT_GLOBAL: return STEP(function, "ptrtoint %s to i64", write_element(function, it));
+    case INPUT_SHARED: return STEP(function, "ptrtoint %s to i32", write_element(function, it));
+    case INPUT_TARGET:
+        return STEP(function, "ptrtoint %s to i32", write_pointer(function, it->target, it->operands[ACCESS_VALUE], 0));
+    case INPUT_PEER: return operand(function->writer, it, ACCESS_PEER);
+    case INPUT_GUARD: return STEP(function, "zext i1 %s to i32", operand(function->writer, it, ACCESS_GUARD));
+    default: return write_sent_word(function, it, input - INPUT_WORD);
+    }
+}
+
+static void write_assembly(Function *function, const Instruction *it) {
+    Assembly assembly = find_assembly(function->writer, it);
+    Text constraints = {.arena = function->writer->arena}, inputs = {.arena = function->writer->arena};
+    for (int i = 0; i < assembly.input_count; i++) {
+        char constraint = input_constraint(assembly.inputs[i]);
+        text_print(&constraints, "%s%c", i ? "," : "", constraint);
+        text_print(&inputs, "%s%s %s", i ? ", " : "", constraint == 'l' ? "i64" : "i32",
+                   write_input(function, it, assembly.inputs[i]));
+    }
+    if (assembly.orders_memory) text_print(&constraints, "%s~{memory}", assembly.input_count ? "," : "");
+    bool is_collective = it->kind == DO_ARRIVE || it->kind == DO_AWAIT;
+    WRITE(function, "call void asm sideeffect \"%s\", \"%s\"(%s)%s nounwind", with_dollars(function, assembly.text),
+          text_string(&constraints), text_string(&inputs), is_collective ? " convergent" : "");
+}
+
 /* ---- Kernels ---- */
 
 static const char *write_argument(Function *function, const Instruction *it) {
@@ -404,7 +464,7 @@ static const char *write_instruction(Function *function, const Instruction *it) 
     case DO_SEND:
     case DO_PREFETCH:
     case DO_ARRIVE:
-    case DO_AWAIT: break;
+    case DO_AWAIT: write_assembly(function, it); break;
     case DO_BARRIER: write_barrier(function); break;
     case DO_COMMENT: WRITE(function, "; %s", it->comment); break;
     }
@@ -414,7 +474,10 @@ static const char *write_instruction(Function *function, const Instruction *it) 
 static void write_shared_arrays(Writer *writer) {
     for (int number = 0; number < writer->kernel->memories.count; number++) {
         const Memory *memory = &writer->kernel->memories.items[number];
-        if (memory->space == SPACE_SHARED)
+        if (memory->is_dynamic)
+            require_line(writer, FORMAT(writer, "@" DYNAMIC_AREA " = external addrspace(3) global [0 x i8], align %d",
+                                        DYNAMIC_ALIGNMENT));
+        else if (memory->space == SPACE_SHARED)
             text_print(&writer->body, "%s = internal addrspace(3) global [%" PRId64 " x %s] undef, align %d\n",
                        shared_name(writer, number), memory->count, stored_type(memory->type), VECTOR_BYTES);
     }
@@ -461,9 +524,12 @@ static void write_metadata(Text *text, const Kernel *kernels, int kernel_count) 
     enum { FIRST_ANNOTATION = 2 };
     text_print(text, "\nattributes " PURE " = { nounwind willreturn memory(none) }\n\n");
     text_print(text, "!0 = distinct !{!0, !1}\n!1 = !{!\"llvm.loop.unroll.disable\"}\n");
-    for (int i = 0; i < kernel_count; i++)
-        text_print(text, "!%d = !{ptr @%s, !\"kernel\", i32 1, !\"maxntidx\", i32 %d}\n", FIRST_ANNOTATION + i,
+    for (int i = 0; i < kernel_count; i++) {
+        text_print(text, "!%d = !{ptr @%s, !\"kernel\", i32 1, !\"maxntidx\", i32 %d", FIRST_ANNOTATION + i,
                    kernels[i].name, kernels[i].threads);
+        if (kernels[i].resident) text_print(text, ", !\"minctasm\", i32 %d", kernels[i].resident);
+        text_print(text, "}\n");
+    }
     text_print(text, "!nvvm.annotations = !{");
     for (int i = 0; i < kernel_count; i++) text_print(text, "%s!%d", i ? ", " : "", FIRST_ANNOTATION + i);
     text_print(text, "}\n");

@@ -34,6 +34,8 @@ const char *fill_in(const Writer *writer, const char *pattern, const Holes *hole
 
 /* ---- Names ---- */
 
+#define DYNAMIC_AREA "dynamic_area"
+
 const char *value_name(const Writer *writer, const Instruction *it);
 const char *memory_name(const Writer *writer, int number);
 const char *argument_name(const Writer *writer, int position);

@@ -43,6 +43,16 @@ static Status open_device(tkc_context *context, const char *name, bool sanitize,
     return is_auto && status == TKC_ERROR_UNAVAILABLE ? open_cpu(false, diagnostic, &context->device) : status;
 }
 
+/* A GPU can run the plans of an older architecture, but may have less room for a block or a cluster. */
+static Target choose_target(const Device *device, int arch) {
+    if (arch == NONE || arch == device->target.arch) return device->target;
+    Target target = target_for_arch(arch);
+    if (!device->is_gpu || arch > device->target.arch) return target;
+    target.shared_bytes = (int)smaller(target.shared_bytes, device->target.shared_bytes);
+    target.largest_cluster = (int)smaller(target.largest_cluster, device->target.largest_cluster);
+    return target;
+}
+
 static Status open_context(tkc_context *context, const tkc_context_options *options, Diagnostic *diagnostic) {
     int arch = NONE;
     if (options->arch) TRY(read_arch(options->arch, diagnostic, &arch));
@@ -50,8 +60,7 @@ static Status open_context(tkc_context *context, const tkc_context_options *opti
     TRY(compiler_create(diagnostic, &context->compiler));
     TRY(open_device(context, options->device ? options->device : "auto", options->sanitize, diagnostic));
     residents_open(&context->residents, context->device);
-    context->target = context->device->target;
-    if (arch != NONE && arch != context->target.arch) context->target = target_for_arch(arch);
+    context->target = choose_target(context->device, arch);
     /* Every first run on a GPU needs to know the compiler's files, even for a hit. Finding them now spares it that. */
     if (context->device->is_gpu) compiler_identity(context->compiler, TKC_BACKEND_DEFAULT);
     return TKC_OK;

@@ -8,8 +8,9 @@
 
 /* Where a plan's tables and kernels are on its device. */
 typedef struct {
-    void **tables;    /* For each buffer that is a table, its address. */
-    void **functions; /* For each kernel, the device's handle. */
+    void **tables;           /* For each buffer that is a table, its address. */
+    void **functions;        /* For each kernel, the device's handle, */
+    unsigned *dynamic_bytes; /* and the shared memory that a launch asks for. */
 } Loaded;
 
 typedef struct {
@@ -55,9 +56,11 @@ typedef struct {
 
     /* Only a GPU has these. Code that its driver refuses is TKC_ERROR_UNAVAILABLE. */
     Status (*check_fit)(const Device *device, const Plan *plan, Diagnostic *diagnostic);
-    Status (*load_kernel)(Device *device, const void *code, const char *name, Diagnostic *diagnostic,
-                          LoadedKernel *kernel);
+    Status (*load_kernel)(Device *device, const void *code, const Kernel *kernel, Diagnostic *diagnostic,
+                          LoadedKernel *loaded);
     void (*unload_kernel)(Device *device, LoadedKernel kernel);
+    /* It is TKC_ERROR_UNAVAILABLE if no part of the GPU has room for one of this loaded kernel's clusters. */
+    Status (*check_cluster)(Device *device, const Kernel *kernel, void *function, Diagnostic *diagnostic);
 } DeviceFunctions;
 
 /* Each kind of device starts its own struct with this one. */

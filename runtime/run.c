@@ -15,17 +15,35 @@ typedef struct {
     Diagnostic *diagnostic;
 } Planning;
 
-static Status build_plan(void *state) {
-    const Planning *planning = state;
+static Status plan_and_load(const Planning *planning, int largest_cluster) {
     Plan *plan = &planning->cached->plan;
     tkc_context *context = planning->graph->context;
     uint64_t start = clock_nanoseconds();
     TRY(start_plan(planning->scratch, planning->graph, planning->call, planning->diagnostic, plan));
+    plan->target.largest_cluster = largest_cluster;
     TRY(run_pipeline(plan, NULL, NULL, planning->diagnostic));
     context->activity.plan_nanoseconds += clock_nanoseconds() - start;
     context->activity.plans++;
-    TRY(load_plan(context, planning->graph->backend, planning->cached, planning->diagnostic));
-    *plan = plan_for_launching(&planning->cached->arena, plan, !context->device->is_gpu);
+    return load_plan(context, planning->graph->backend, planning->cached, planning->diagnostic);
+}
+
+/* If the GPU has no room for a cluster that the tiler chose, the tiler chooses again among smaller ones. */
+static Status plan_to_fit(const Planning *planning, int largest_cluster) {
+    tkc_context *context = planning->graph->context;
+    int refused = 0;
+    TRY(plan_and_load(planning, largest_cluster));
+    Status status = check_clusters(context->device, planning->cached, planning->diagnostic, &refused);
+    if (!refused || refused > largest_cluster || planning->graph->options.schedule) return status;
+    unload_plan(&context->residents, planning->cached);
+    return plan_to_fit(planning, refused > PORTABLE_CLUSTER ? PORTABLE_CLUSTER : refused / 2);
+}
+
+static Status build_plan(void *state) {
+    const Planning *planning = state;
+    const tkc_context *context = planning->graph->context;
+    CachedPlan *cached = planning->cached;
+    TRY(plan_to_fit(planning, context->target.largest_cluster));
+    cached->plan = plan_for_launching(&cached->arena, &cached->plan, !context->device->is_gpu);
     return TKC_OK;
 }
 

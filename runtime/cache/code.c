@@ -45,7 +45,7 @@ static Digest key_of(const Making *making) {
 static Status load_code(const Making *making, const tkc_output *code) {
     Device *device = making->context->device;
     making->resident->bytes = code->length;
-    return device->functions->load_kernel(device, code->data, making->order.kernels->name, making->diagnostic,
+    return device->functions->load_kernel(device, code->data, making->order.kernels, making->diagnostic,
                                           &making->resident->kernel);
 }
 

@@ -71,7 +71,10 @@ static Status load_kernels(tkc_context *context, tkc_backend backend, CachedPlan
             PUSH(plan->arena, &missing, (WantedKernel){context, backend, kernel, digest, key, &cached->held[i], false});
     }
     TRY(run_side_by_side(acquire_kernel, missing.items, missing.count, diagnostic));
-    for (int i = 0; i < plan->kernels.count; i++) cached->loaded.functions[i] = cached->held[i]->kernel.function;
+    for (int i = 0; i < plan->kernels.count; i++) {
+        cached->loaded.functions[i] = cached->held[i]->kernel.function;
+        cached->loaded.dynamic_bytes[i] = (unsigned)kernel_dynamic_bytes(&plan->kernels.items[i]);
+    }
     return TKC_OK;
 }
 
@@ -79,9 +82,27 @@ Status load_plan(tkc_context *context, tkc_backend backend, CachedPlan *plan, Di
     int buffers = plan->plan.buffers.count, kernels = plan->plan.kernels.count;
     Device *device = context->device;
     if (device->is_gpu) TRY(device->functions->check_fit(device, &plan->plan, diagnostic));
-    plan->loaded = (Loaded){NEW(&plan->arena, void *, buffers), NEW(&plan->arena, void *, kernels)};
+    plan->loaded = (Loaded){NEW(&plan->arena, void *, buffers), NEW(&plan->arena, void *, kernels),
+                            NEW(&plan->arena, unsigned, kernels)};
     plan->held = NEW(&plan->arena, Resident *, kernels + buffers);
     plan->held_count = kernels + buffers;
     TRY(load_tables(context, plan, diagnostic));
     return load_kernels(context, compiler_backend(context->compiler, backend), plan, diagnostic);
+}
+
+Status check_clusters(Device *device, const CachedPlan *plan, Diagnostic *diagnostic, int *refused) {
+    for (int i = 0; device->is_gpu && i < plan->plan.kernels.count; i++) {
+        const Kernel *kernel = &plan->plan.kernels.items[i];
+        if (kernel->cluster <= 1 || !kernel->blocks) continue;
+        Status status = device->functions->check_cluster(device, kernel, plan->loaded.functions[i], diagnostic);
+        if (status == TKC_ERROR_UNAVAILABLE) *refused = kernel->cluster;
+        TRY(status);
+    }
+    return TKC_OK;
+}
+
+void unload_plan(Residents *residents, CachedPlan *plan) {
+    for (int i = 0; i < plan->held_count; i++)
+        if (plan->held[i]) resident_release(residents, plan->held[i]);
+    plan->held_count = 0;
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "runtime/cache/load.h"
 #include "runtime/support/error.h"
 
 /* ---- Keys ---- */
@@ -32,8 +33,7 @@ Status cached_plan_create(const Call *call, Diagnostic *diagnostic, CachedPlan *
 
 static void drop_user(const PlanCache *cache, CachedPlan *plan) {
     if (--plan->users) return;
-    for (int i = 0; i < plan->held_count && !plan->is_captured; i++)
-        if (plan->held[i]) resident_release(cache->residents, plan->held[i]);
+    if (!plan->is_captured) unload_plan(cache->residents, plan);
     arena_close(&plan->arena);
     free(plan);
 }

@@ -91,6 +91,16 @@ static double copy_rate(const Gpu *gpu) {
     return 0.9 * 2 * hertz * attribute(gpu, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
 }
 
+/* A cluster lies within one of a GPU's groups of multiprocessors, and no attribute gives their sizes. There are at most
+ * eight, made of pairs, so it takes this many in all to be sure of one group of 16. */
+enum { MULTIPROCESSORS_FOR_MAX_CLUSTER = 8 * (MAX_CLUSTER - 2) + 1 };
+
+static int largest_cluster(const Gpu *gpu, const Target *target) {
+    if (!attribute(gpu, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)) return 1;
+    if (target->multiprocessors >= MULTIPROCESSORS_FOR_MAX_CLUSTER) return target->largest_cluster;
+    return (int)smaller(target->largest_cluster, PORTABLE_CLUSTER);
+}
+
 static Target measure_target(const Gpu *gpu) {
     Target target = target_for_arch(10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                                     attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
@@ -98,6 +108,9 @@ static Target measure_target(const Gpu *gpu) {
     target.instructions_per_second *= (double)multiprocessors / target.multiprocessors;
     target.multiprocessors = multiprocessors;
     target.threads_per_multiprocessor = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    target.register_bytes = 4 * attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR);
+    target.shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    target.largest_cluster = largest_cluster(gpu, &target);
     double rate = copy_rate(gpu);
     if (rate > 0) target.bytes_per_second = rate;
     return target;
@@ -155,8 +168,9 @@ static void close_gpu(Device *device) {
     free(gpu);
 }
 
-static const DeviceFunctions functions = {allocate,   release,   copy_in,       copy_out,        gpu_load_table,
-                                          gpu_launch, close_gpu, gpu_check_fit, gpu_load_kernel, gpu_unload_kernel};
+static const DeviceFunctions functions = {allocate,        release,           copy_in,          copy_out,
+                                          gpu_load_table,  gpu_launch,        close_gpu,        gpu_check_fit,
+                                          gpu_load_kernel, gpu_unload_kernel, gpu_check_cluster};
 
 Status open_gpu(int ordinal, Diagnostic *diagnostic, Device **device) {
     Gpu *gpu = malloc(sizeof *gpu);

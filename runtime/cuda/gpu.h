@@ -37,11 +37,15 @@ static inline Scalar argument_value(const Launch *launch, const Kernel *kernel, 
     return device_address(buffer_address(launch, kernel->memories.items[argument->memory].buffer, workspace));
 }
 
+/* The launch of a kernel that has clusters. The result points to `attribute`, which this fills in. */
+CUlaunchConfig cluster_launch(const Kernel *kernel, CUstream stream, CUlaunchAttribute *attribute);
+
 /* Some of the device's functions. */
 Status gpu_check_fit(const Device *device, const Plan *plan, Diagnostic *diagnostic);
 Status gpu_load_table(Device *device, const void *table, size_t bytes, Diagnostic *diagnostic, void **memory);
-Status gpu_load_kernel(Device *device, const void *code, const char *name, Diagnostic *diagnostic,
-                       LoadedKernel *kernel);
+Status gpu_load_kernel(Device *device, const void *code, const Kernel *kernel, Diagnostic *diagnostic,
+                       LoadedKernel *loaded);
+Status gpu_check_cluster(Device *device, const Kernel *kernel, void *function, Diagnostic *diagnostic);
 void gpu_unload_kernel(Device *device, LoadedKernel kernel);
 Status gpu_launch(Device *device, const Launch *launch, Diagnostic *diagnostic);
 

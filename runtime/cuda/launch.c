@@ -4,6 +4,29 @@
 /* The driver reads as many bytes of each value as the kernel declares, and a Scalar keeps those first. */
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host must order bytes as the GPU does");
 
+CUlaunchConfig cluster_launch(const Kernel *kernel, CUstream stream, CUlaunchAttribute *attribute) {
+    *attribute = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                     .value.clusterDim = {(unsigned)kernel->cluster, 1, 1}};
+    return (CUlaunchConfig){(unsigned)kernel->blocks,
+                            1,
+                            1,
+                            (unsigned)kernel->threads,
+                            1,
+                            1,
+                            (unsigned)kernel_dynamic_bytes(kernel),
+                            stream,
+                            attribute,
+                            1};
+}
+
+static Status launch_clusters(const Gpu *gpu, const Launch *launch, int index, void **arguments,
+                              Diagnostic *diagnostic) {
+    CUlaunchAttribute attribute;
+    CUlaunchConfig config = cluster_launch(&launch->plan->kernels.items[index], launch->stream, &attribute);
+    GPU_TRY(gpu, diagnostic, cuLaunchKernelEx, &config, launch->loaded->functions[index], arguments, NULL);
+    return TKC_OK;
+}
+
 /* The arrays are small: a kernel whose arguments pass 32 KiB does not compile. */
 static Status launch_kernel(const Gpu *gpu, const Launch *launch, int index, char *workspace, Diagnostic *diagnostic) {
     const Kernel *kernel = &launch->plan->kernels.items[index];
@@ -14,8 +37,9 @@ static Status launch_kernel(const Gpu *gpu, const Launch *launch, int index, cha
         values[i] = argument_value(launch, kernel, &kernel->arguments.items[i], workspace);
         arguments[i] = &values[i];
     }
+    if (kernel->cluster > 1) return launch_clusters(gpu, launch, index, arguments, diagnostic);
     GPU_TRY(gpu, diagnostic, cuLaunchKernel, launch->loaded->functions[index], (unsigned)kernel->blocks, 1, 1,
-            (unsigned)kernel->threads, 1, 1, 0, launch->stream, arguments, NULL);
+            (unsigned)kernel->threads, 1, 1, launch->loaded->dynamic_bytes[index], launch->stream, arguments, NULL);
     return TKC_OK;
 }
 

@@ -1,6 +1,22 @@
 /* Putting kernels and tables on the GPU, and taking them off. */
+#include <inttypes.h>
+
 #include "runtime/cuda/gpu.h"
 #include "runtime/support/error.h"
+
+static Status check_kernel_fit(const Gpu *gpu, const Kernel *kernel, Diagnostic *diagnostic) {
+    const Target *target = &gpu->device.target;
+    if (kernel->blocks > INT32_MAX)
+        return UNAVAILABLE(diagnostic, "kernel '%s' needs more blocks than a launch can have", kernel->name);
+    if (kernel_shared_bytes(kernel) > target->shared_bytes)
+        return UNAVAILABLE(diagnostic,
+                           "kernel '%s' needs %" PRId64 " bytes of shared memory, but the %s gives a block %d",
+                           kernel->name, kernel_shared_bytes(kernel), gpu->name, target->shared_bytes);
+    if (kernel->cluster > target->largest_cluster)
+        return UNAVAILABLE(diagnostic, "kernel '%s' needs clusters of %d blocks, but the most on the %s is %d",
+                           kernel->name, kernel->cluster, gpu->name, target->largest_cluster);
+    return TKC_OK;
+}
 
 Status gpu_check_fit(const Device *device, const Plan *plan, Diagnostic *diagnostic) {
     const Gpu *gpu = (const Gpu *)device;
@@ -9,9 +25,7 @@ Status gpu_check_fit(const Device *device, const Plan *plan, Diagnostic *diagnos
                            gpu->name, device->target.arch);
     if (plan->workspace_bytes && !gpu->pool)
         return UNAVAILABLE(diagnostic, "this graph needs workspace, but the %s has no memory pools", gpu->name);
-    FOR_EACH (const Kernel, kernel, plan->kernels)
-        if (kernel->blocks > INT32_MAX)
-            return UNAVAILABLE(diagnostic, "kernel '%s' needs more blocks than a launch can have", kernel->name);
+    FOR_EACH (const Kernel, kernel, plan->kernels) TRY(check_kernel_fit(gpu, kernel, diagnostic));
     return TKC_OK;
 }
 
@@ -39,28 +53,70 @@ static Status loading_status(const Gpu *gpu, CUresult result, const char *functi
     return is_refusal(result) ? TKC_ERROR_UNAVAILABLE : status;
 }
 
+/* Plans that share the function ask for different amounts, from any thread, so the limit is raised once and all the
+ * way. That reserves nothing. */
+static Status allow_dynamic_memory(const Gpu *gpu, CUfunction function, Diagnostic *diagnostic) {
+    int static_bytes = 0;
+    GPU_TRY(gpu, diagnostic, cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
+    GPU_TRY(gpu, diagnostic, cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+            gpu->device.target.shared_bytes - (int)round_up(static_bytes, DYNAMIC_ALIGNMENT));
+    return TKC_OK;
+}
+
+static bool has_dynamic_array(const Kernel *kernel) {
+    FOR_EACH (const Memory, memory, kernel->memories)
+        if (memory->is_dynamic) return true;
+    return false;
+}
+
 /* Asking for the function makes a lazy driver load it now, rather than in its first launch. */
-static Status load_module(const Gpu *gpu, const void *code, const char *name, Diagnostic *diagnostic,
-                          LoadedKernel *kernel) {
+static Status prepare_function(const Gpu *gpu, CUmodule module, const Kernel *kernel, Diagnostic *diagnostic,
+                               CUfunction *function) {
+    CUresult result = gpu->driver.cuModuleGetFunction(function, module, kernel->name);
+    TRY(loading_status(gpu, result, "cuModuleGetFunction", diagnostic));
+    if (has_dynamic_array(kernel)) TRY(allow_dynamic_memory(gpu, *function, diagnostic));
+    if (kernel->cluster > PORTABLE_CLUSTER)
+        GPU_TRY(gpu, diagnostic, cuFuncSetAttribute, *function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+    return TKC_OK;
+}
+
+static Status load_module(const Gpu *gpu, const void *code, const Kernel *kernel, Diagnostic *diagnostic,
+                          LoadedKernel *loaded) {
     CUmodule module;
     CUfunction function;
     TRY(loading_status(gpu, gpu->driver.cuModuleLoadData(&module, code), "cuModuleLoadData", diagnostic));
-    CUresult result = gpu->driver.cuModuleGetFunction(&function, module, name);
-    if (result == CUDA_SUCCESS)
-        *kernel = (LoadedKernel){module, function};
+    Status status = prepare_function(gpu, module, kernel, diagnostic, &function);
+    if (status == TKC_OK)
+        *loaded = (LoadedKernel){module, function};
     else
         gpu->driver.cuModuleUnload(module);
-    return loading_status(gpu, result, "cuModuleGetFunction", diagnostic);
+    return status;
 }
 
-Status gpu_load_kernel(Device *device, const void *code, const char *name, Diagnostic *diagnostic,
-                       LoadedKernel *kernel) {
+Status gpu_load_kernel(Device *device, const void *code, const Kernel *kernel, Diagnostic *diagnostic,
+                       LoadedKernel *loaded) {
     const Gpu *gpu = (const Gpu *)device;
     CUstreamCaptureMode saved;
     TRY(gpu_enter(gpu, diagnostic, &saved));
-    Status status = load_module(gpu, code, name, diagnostic, kernel);
+    Status status = load_module(gpu, code, kernel, diagnostic, loaded);
     gpu_leave(gpu, saved);
     return status;
+}
+
+Status gpu_check_cluster(Device *device, const Kernel *kernel, void *function, Diagnostic *diagnostic) {
+    const Gpu *gpu = (const Gpu *)device;
+    CUlaunchAttribute attribute;
+    CUlaunchConfig config = cluster_launch(kernel, NULL, &attribute);
+    CUstreamCaptureMode saved;
+    int clusters = 0;
+    TRY(gpu_enter(gpu, diagnostic, &saved));
+    CUresult result = gpu->driver.cuOccupancyMaxActiveClusters(&clusters, function, &config);
+    gpu_leave(gpu, saved);
+    if (result != CUDA_ERROR_INVALID_CLUSTER_SIZE)
+        TRY(driver_status(&gpu->driver, result, "cuOccupancyMaxActiveClusters", diagnostic));
+    if (clusters > 0) return TKC_OK;
+    return UNAVAILABLE(diagnostic, "the %s has no room for a cluster of %d blocks of kernel '%s'", gpu->name,
+                       kernel->cluster, kernel->name);
 }
 
 /* The driver lets queued launches finish first, here as in cuMemFree. Waiting for the context ourselves is no choice:

@@ -10,7 +10,12 @@
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, performance-no-int-to-ptr) */
 
-FakeCuda fake_cuda = {.version = CUDA_VERSION, .gpu_count = 2, .arch = 90};
+FakeCuda fake_cuda = {.version = CUDA_VERSION,
+                      .gpu_count = 2,
+                      .arch = 90,
+                      .multiprocessors = 66,
+                      .shared_bytes = 200 << 10,
+                      .largest_cluster = 16};
 
 struct CUstream_st {
     bool is_capturing;
@@ -18,6 +23,8 @@ struct CUstream_st {
 
 struct CUfunc_st {
     struct CUfunc_st *next;
+    int dynamic_limit;
+    bool may_be_unportable;
     char name[];
 };
 
@@ -96,7 +103,10 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
         [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = fake_cuda.arch / 10,
         [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = fake_cuda.arch % 10,
-        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 66,
+        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = fake_cuda.multiprocessors,
+        [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 1 << 16,
+        [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = fake_cuda.shared_bytes,
+        [CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH] = fake_cuda.arch >= 90 && fake_cuda.largest_cluster > 0,
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 1536,
         [CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 2500000,
         [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 4000,
@@ -232,15 +242,57 @@ CUresult cuModuleUnload(CUmodule module) {
     return release(module);
 }
 
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    IN_CONTEXT();
+    RULE(function && attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+    return GIVE(value, fake_cuda.static_bytes);
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    IN_CONTEXT();
+    fake_cuda.attributes_set++;
+    if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
+        return GIVE(&function->may_be_unportable, value != 0);
+    RULE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+    RULE(value + fake_cuda.static_bytes <= fake_cuda.shared_bytes);
+    return GIVE(&function->dynamic_limit, value);
+}
+
+/* Gives the size of the launch's clusters. */
+static unsigned check_config(const CUlaunchConfig *config, CUfunction function) {
+    RULE(config->gridDimX > 0 && config->blockDimX > 0 && config->blockDimX <= 1024);
+    RULE(config->gridDimY * config->gridDimZ * config->blockDimY * config->blockDimZ == 1);
+    RULE(config->sharedMemBytes <= (unsigned)function->dynamic_limit);
+    if (!config->numAttrs) return 1;
+    RULE(config->numAttrs == 1 && config->attrs->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+    unsigned cluster = config->attrs->value.clusterDim.x;
+    RULE(config->attrs->value.clusterDim.y * config->attrs->value.clusterDim.z == 1);
+    RULE(config->gridDimX % cluster == 0 && (cluster <= 8 || function->may_be_unportable));
+    return cluster;
+}
+
+CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction function, const CUlaunchConfig *config) {
+    IN_CONTEXT();
+    return GIVE(clusters, fake_cuda.largest_cluster / (int)check_config(config, function));
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra) {
+    IN_CONTEXT();
+    unsigned cluster = check_config(config, function);
+    RULE(cluster == 1 || cluster <= (unsigned)fake_cuda.largest_cluster);
+    RULE(!extra && (!fake_cuda.workspace || config->hStream == workspace_stream));
+    fake_cuda.launches++;
+    if (fake_cuda.on_launch)
+        fake_cuda.on_launch(&(FakeLaunch){function->name, config->gridDimX, config->blockDimX, config->hStream,
+                                          arguments, cluster, config->sharedMemBytes});
+    return CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, unsigned grid_z, unsigned threads,
                         unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **arguments,
                         void **extra) {
-    IN_CONTEXT();
-    RULE(blocks > 0 && threads > 0 && threads <= 1024 && grid_y * grid_z * block_y * block_z == 1);
-    RULE(!shared_bytes && !extra && (!fake_cuda.workspace || stream == workspace_stream));
-    fake_cuda.launches++;
-    if (fake_cuda.on_launch) fake_cuda.on_launch(&(FakeLaunch){function->name, blocks, threads, stream, arguments});
-    return CUDA_SUCCESS;
+    CUlaunchConfig config = {blocks, grid_y, grid_z, threads, block_y, block_z, shared_bytes, stream, NULL, 0};
+    return cuLaunchKernelEx(&config, function, arguments, extra);
 }
 
 /* ---- Streams, graphs and events ---- */

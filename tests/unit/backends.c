@@ -148,6 +148,40 @@ START_TEST(assembles_every_instruction) {
     ck_assert(is_cubin(compile(_i, 90, CODE_CUBIN), 4));
 }
 
+START_TEST(predicates_copies_sends_and_prefetches) {
+    int tile = rig_dynamic("tile", TKC_F32, 1 << 14);
+    rig_cluster(2);
+    kernel()->blocks = 2;
+    kernel()->resident = 3;
+    rig_arrive(false);
+    for (int lanes = 1; lanes <= 4; lanes *= 2)
+        rig_copy(tile, rig_with(OP_MULTIPLY, rig_thread(), 4), TKC_F32, lanes, next_place(), 4, unknown(TKC_BOOL, 1));
+    rig_prefetch(TKC_F32, unknown(TKC_I64, 1), -1, unknown(TKC_BOOL, 1));
+    rig_mark(DO_DRAIN);
+    rig_mark(DO_AWAIT);
+    rig_send(tile, rig_thread(), next_place(), rig_load(tile, 2, next_place(), 0, NONE), unknown(TKC_BOOL, 1));
+    const char *ptx = compile(_i, 90, CODE_PTX);
+    ck_assert(count_of("@wanted cp.async.ca", ptx) == 2 && count_of("@wanted cp.async.cg", ptx) == 1);
+    ck_assert(count_of("@wanted prefetch.global.L2", ptx) == 1 && count_of("@wanted st.shared::cluster.v2", ptx) == 1);
+    ck_assert(strstr(ptx, ".minnctapersm 3") && strstr(ptx, ".extern .shared .align 128") && !strstr(ptx, "bra"));
+    ck_assert(is_cubin(compile(_i, 90, CODE_CUBIN), 4) && is_cubin(compile(_i, 120, CODE_CUBIN), 4));
+}
+
+START_TEST(assembles_a_send_of_every_width) {
+    rig_cluster(2);
+    kernel()->blocks = 2;
+    for (int number = 0; number < TYPE_COUNT; number++) {
+        Type type = (Type)number;
+        int slots = (number % 2 ? rig_dynamic : rig_shared)("slots", type, VECTOR_BYTES);
+        for (int lanes = 1; lanes * type_size(type) <= VECTOR_BYTES; lanes *= 2)
+            rig_send(slots, rig_thread(), rig_constant(TKC_U32, 0), unknown(type, lanes), NONE);
+        rig_send(slots, rig_constant(TKC_U32, 1), rig_thread(), rig_constant(type, 1), rig_constant(TKC_BOOL, false));
+    }
+    rig_arrive(true);
+    rig_mark(DO_AWAIT);
+    ck_assert(is_cubin(compile(_i, 90, CODE_CUBIN), 4));
+}
+
 /* ---- Folding. The kernel stores only where a value is wrong, so its PTX must have no store. ---- */
 
 enum { SAMPLE_COUNT = 12 };
@@ -305,6 +339,8 @@ Suite *backends_suite(void) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, assembles_every_operation, first, end);
     tcase_add_loop_test(tests, assembles_every_instruction, first, end);
+    tcase_add_loop_test(tests, predicates_copies_sends_and_prefetches, first, end);
+    tcase_add_loop_test(tests, assembles_a_send_of_every_width, first, end);
     tcase_add_loop_test(tests, gives_ptx_for_a_gpu_newer_than_the_tools, first, end);
     tcase_add_loop_test(tests, compiles_side_by_side, first, end);
     tcase_add_test(tests, passes_on_nvrtcs_complaint);

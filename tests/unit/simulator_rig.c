@@ -40,9 +40,17 @@ void rig_kernel(const char *name, int64_t blocks, int threads) {
 }
 
 int rig_shared(const char *name, Type type, int64_t count) {
-    Memory memory = {.name = name, .space = SPACE_SHARED, .type = type, .count = count};
+    Memory memory = {.name = name, .space = SPACE_SHARED, .type = type, .count = count, .is_written = true};
     return PUSH(&rig.arena, &kernel()->memories, memory);
 }
+
+int rig_dynamic(const char *name, Type type, int64_t count) {
+    int memory = rig_shared(name, type, count);
+    kernel()->memories.items[memory].is_dynamic = true;
+    return memory;
+}
+
+void rig_cluster(int blocks) { kernel()->cluster = blocks; }
 
 ValueId rig_add(Instruction instruction, int operand_count, const ValueId *operands) {
     instruction.operand_count = operand_count;
@@ -99,6 +107,25 @@ ValueId rig_store(int memory, ValueId index, ValueId value, ValueId guard) {
     Instruction store = {.kind = DO_STORE, .type = type_of(value), .lanes = lanes_of(value), .memory = memory};
     return rig_add(store, 3, (ValueId[]){index, guard_or_true(guard), value});
 }
+
+ValueId rig_copy(int target, ValueId place, int memory, int lanes, ValueId index, int64_t immediate, ValueId guard) {
+    Type type = kernel()->memories.items[memory].type;
+    Instruction copy = {DO_COPY, type, lanes, .immediate = immediate, .memory = memory, .target = target};
+    return rig_add(copy, 3, (ValueId[]){index, guard_or_true(guard), place});
+}
+
+ValueId rig_send(int memory, ValueId peer, ValueId index, ValueId value, ValueId guard) {
+    Instruction send = {DO_SEND, type_of(value), lanes_of(value), .memory = memory};
+    return rig_add(send, 4, (ValueId[]){index, guard_or_true(guard), value, peer});
+}
+
+ValueId rig_prefetch(int memory, ValueId index, int64_t immediate, ValueId guard) {
+    Instruction prefetch = {DO_PREFETCH, kernel()->memories.items[memory].type, .immediate = immediate,
+                            .memory = memory};
+    return rig_add(prefetch, 2, (ValueId[]){index, guard_or_true(guard)});
+}
+
+ValueId rig_arrive(bool releases) { return rig_add((Instruction){DO_ARRIVE, .immediate = releases}, 0, NULL); }
 
 void rig_run(bool sanitize) {
     Status status = simulate(&rig.plan, rig.addresses, rig.scalars, sanitize, &rig.diagnostic);

@@ -28,6 +28,8 @@ void rig_update_in_place(int parameter, int result);
 
 void rig_kernel(const char *name, int64_t blocks, int threads);
 int rig_shared(const char *name, Type type, int64_t count);
+int rig_dynamic(const char *name, Type type, int64_t count);
+void rig_cluster(int blocks);
 
 /* An instruction's line in the source is its value plus 1. */
 ValueId rig_add(Instruction instruction, int operand_count, const ValueId *operands);
@@ -46,6 +48,10 @@ void rig_write(ValueId variable, ValueId value);
 /* A guard of NONE always holds. */
 ValueId rig_load(int memory, int lanes, ValueId index, int64_t immediate, ValueId guard);
 ValueId rig_store(int memory, ValueId index, ValueId value, ValueId guard);
+ValueId rig_copy(int target, ValueId place, int memory, int lanes, ValueId index, int64_t immediate, ValueId guard);
+ValueId rig_send(int memory, ValueId peer, ValueId index, ValueId value, ValueId guard);
+ValueId rig_prefetch(int memory, ValueId index, int64_t immediate, ValueId guard);
+ValueId rig_arrive(bool releases);
 
 void rig_run(bool sanitize);
 void rig_expect_fault(bool sanitize, ValueId instruction, const char *message);
