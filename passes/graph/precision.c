@@ -4,6 +4,7 @@
  */
 #include <math.h>
 
+#include "passes/graph/erf.h"
 #include "passes/graph/rewrite.h"
 #include "passes/passes.h"
 
@@ -74,17 +75,25 @@ static NodeId replace(Graph *graph, Node node, NodeId old, void *state) {
     if (node.type != TKC_F32 || precise[old]) return graph_add(graph, node);
     if (node.op == OP_EXP) return cheaper_exp(graph, node);
     if (node.op == OP_DIVIDE) return cheaper_division(graph, node);
+    if (node.op == OP_ERF) return cheaper_erf(graph, node);
+    if (node.op == OP_ERFC) return cheaper_erfc(graph, node);
     for (int i = 0; i < COUNT_OF(substitutes); i++)
         if (node.op == substitutes[i].exact) node.op = substitutes[i].cheaper;
     return graph_add(graph, node);
+}
+
+/* Unfused, each of the dozen steps of these cheaper forms would be a kernel. */
+static bool needs_fusion(const Node *node) {
+    return node->kind == NODE_APPLY && (node->op == OP_ERF || node->op == OP_ERFC);
 }
 
 Status relax_precision(Plan *plan, Diagnostic *diagnostic) {
     (void)diagnostic;
     bool *precise = NEW(plan->arena, bool, plan->graph->nodes.count);
     if (plan->options.math == TKC_MATH_DEFAULT) mark_precise_nodes(plan->graph, precise);
-    for (NodeId id = 0; plan->options.math == TKC_MATH_PRECISE && id < plan->graph->nodes.count; id++)
-        precise[id] = true;
+    for (NodeId id = 0; id < plan->graph->nodes.count; id++)
+        precise[id] |= plan->options.math == TKC_MATH_PRECISE ||
+                       (plan->options.no_fuse && needs_fusion(graph_node(plan->graph, id)));
     plan->graph = rewrite_graph(plan->arena, plan->graph, replace, precise);
     return TKC_OK;
 }
