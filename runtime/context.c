@@ -101,6 +101,30 @@ bool tkc_context_has_gpu(const tkc_context *context) { return context && context
 const char *tkc_context_device_name(const tkc_context *context) { return context ? context->device->name : NULL; }
 size_t tkc_cache_bytes(const tkc_context *context) { return context ? context->device->cache_bytes : 0; }
 
+static Status lower_to(int *value, int limit, Diagnostic *diagnostic) {
+    if (limit < 0) return BAD_ARGUMENT(diagnostic, "a limit of the target is %d, but none can be negative", limit);
+    if (limit && limit < *value) *value = limit;
+    return TKC_OK;
+}
+
+static Status shrink_target(tkc_context *context, tkc_target_limits limits, Diagnostic *diagnostic) {
+    REQUIRE(diagnostic, context);
+    if (context->activity.plans) return BAD_ARGUMENT(diagnostic, "the target must be shrunk before the first run");
+    Target target = context->target;
+    TRY(lower_to(&target.multiprocessors, limits.multiprocessors, diagnostic));
+    TRY(lower_to(&target.threads_per_multiprocessor, limits.threads_per_multiprocessor, diagnostic));
+    TRY(lower_to(&target.register_bytes, limits.register_bytes, diagnostic));
+    TRY(lower_to(&target.shared_bytes, limits.shared_bytes, diagnostic));
+    TRY(lower_to(&target.largest_cluster, limits.largest_cluster, diagnostic));
+    context->target = target;
+    return TKC_OK;
+}
+
+tkc_error *tkc_shrink_target(tkc_context *context, tkc_target_limits limits) {
+    Diagnostic diagnostic;
+    return error_from(shrink_target(context, limits, &diagnostic), &diagnostic, NULL);
+}
+
 /* ---- Compiles ---- */
 
 void tkc_context_forbid_compiling(tkc_context *context, bool forbidden) {

@@ -58,10 +58,12 @@ static Status compile(Compiling *compiling, tkc_context *context, const char *so
         return BAD_ARGUMENT(diagnostic, "unknown back end %d", (int)compiling->options.backend);
     compiling->graph = malloc(sizeof *compiling->graph);
     if (!compiling->graph) return OUT_OF_MEMORY(diagnostic);
-    *compiling->graph = (tkc_graph){
-        .context = context,
-        .options = {.math = math, .no_fuse = compiling->options.no_fuse, .is_static = compiling->options.is_static},
-        .backend = compiling->options.backend};
+    *compiling->graph = (tkc_graph){.context = context,
+                                    .options = {.math = math,
+                                                .no_fuse = compiling->options.no_fuse,
+                                                .is_static = compiling->options.is_static,
+                                                .is_batch_invariant = compiling->options.is_batch_invariant},
+                                    .backend = compiling->options.backend};
     cache_open(&compiling->graph->cache, &context->residents);
     TRY(do_work(&compiling->graph->arena, diagnostic, load_graph, compiling));
     *graph = compiling->graph;

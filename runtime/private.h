@@ -30,6 +30,15 @@ tkc_error *tkc_dump_after(tkc_graph *graph, const tkc_tensor *inputs, size_t inp
 /* Replaces the tiler's choices with a schedule as the "schedule" stage prints it. Call it before the first run. */
 tkc_error *tkc_set_schedule(tkc_graph *graph, const char *schedule);
 
+/* Upper limits on the GPU that plans are made for; ir/target.h describes them. A limit of 0 is none. */
+typedef struct tkc_target_limits {
+    int multiprocessors, threads_per_multiprocessor, register_bytes, shared_bytes, largest_cluster;
+} tkc_target_limits;
+
+/* Plans for a smaller GPU, so that small tensors get the kernels of large ones. It raises nothing, so the plans still
+ * run on the device. Call it before the context's first run, while no other thread uses the context. */
+tkc_error *tkc_shrink_target(tkc_context *context, tkc_target_limits limits);
+
 typedef struct tkc_statistics {
     size_t kernel_count;
     int64_t bytes_minimum, bytes_moved;

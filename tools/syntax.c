@@ -92,6 +92,7 @@ const OptionSyntax option_syntax[] = {
     {"--backend", "BACKEND", SOURCE | DOCTOR, CHOOSES(backend), "llvm or nvrtc (default: LLVM if its tools are found)"},
     {"--math", "MODE", SOURCE, CHOOSES(math), "default, precise or fast: where cheaper instructions may be used"},
     {"--static", NULL, SOURCE, SETS(NOTHING, is_static), "bake every size into the kernels, rather than pass it"},
+    {"--batch-invariant", NULL, SOURCE, SETS(NOTHING, is_batch_invariant), "give a row the same bits in any batch"},
     {"--no-fuse", NULL, SOURCE, SETS(NOTHING, no_fuse), "make one kernel for each operation"},
     {"--schedule", "SPEC", SOURCE, SETS(WORDS, schedules), "use this schedule, written as --emit schedule prints it"},
     {"--dump-after", "PASS", SOURCE, SETS(WORD, dump_after), "show the program as this pass leaves it"},
@@ -121,13 +122,9 @@ typedef struct {
 } AbsentFeature;
 
 static const AbsentFeature absent_features[] = {
-    {"tune", "a tuner"},
-    {"--counters", "the simulator's counters"},
-    {"--batch-invariant", "batch-invariant kernels"},
-    {"--emit c", "export to C"},
-    {"-o *.c", "export to C"},
-    {"-o *.html", "HTML reports"},
-    {0},
+    {"tune", "a tuner"},           {"--counters", "the simulator's counters"},
+    {"--emit c", "export to C"},   {"-o *.c", "export to C"},
+    {"-o *.html", "HTML reports"}, {0},
 };
 
 Outcome refuse_absent(const char *word, const char *argument) {

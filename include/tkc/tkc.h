@@ -140,6 +140,8 @@ typedef struct tkc_compile_options {
     bool no_fuse;   /* One kernel for each operation. */
     bool is_static; /* Bake every size into the kernels, so that each new shape is compiled afresh. */
     tkc_backend backend;
+    uint32_t ignored;        /* The struct once ended in padding here, which a caller need not have cleared. */
+    bool is_batch_invariant; /* A row's result has the same bits in any batch and at any place in it. */
 } tkc_compile_options;
 
 /* Parses the source and reads the graph's signature. Kernels are made when a layout is first run, so an error that

@@ -33,7 +33,8 @@ Outcome job_set_schedule(Job *job, const char *schedule) {
                                   .math = options->math,
                                   .no_fuse = options->no_fuse,
                                   .is_static = options->is_static,
-                                  .backend = options->backend};
+                                  .backend = options->backend,
+                                  .is_batch_invariant = options->is_batch_invariant};
     tkc_graph_free(job->graph);
     job->graph = NULL;
     REQUIRE(outcome_of(tkc_compile(job->context, job->source, &wanted, &job->graph)));
