@@ -2,7 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/device.h"
+#include "runtime/context.h"
+#include "runtime/private.h"
 #include "runtime/simulator/simulator.h"
 #include "runtime/support/error.h"
 
@@ -11,6 +12,7 @@ enum { SIMULATED_ARCH = 90 };
 typedef struct {
     Device device;
     bool sanitize;
+    _Atomic int64_t wavefronts, ideal_wavefronts;
 } Cpu;
 
 /* Memory is aligned as on a GPU, so that both get the same kernels. */
@@ -36,12 +38,15 @@ static Status load_table(Device *device, const void *table, size_t bytes, Diagno
     return copy(device, *memory, table, bytes, diagnostic);
 }
 
-static Status simulate_in(const Cpu *cpu, const Launch *launch, char *workspace, Diagnostic *diagnostic) {
+static Status simulate_in(Cpu *cpu, const Launch *launch, char *workspace, Diagnostic *diagnostic) {
     int count = launch->plan->buffers.count;
     void **addresses = calloc((size_t)count + 1, sizeof *addresses);
     if (!addresses) return OUT_OF_MEMORY(diagnostic);
     for (int i = 0; i < count; i++) addresses[i] = buffer_address(launch, i, workspace);
-    Status status = simulate(launch->plan, addresses, launch->scalars, cpu->sanitize, diagnostic);
+    BankUse banks = {0};
+    Status status = simulate(launch->plan, addresses, launch->scalars, cpu->sanitize, &banks, diagnostic);
+    cpu->wavefronts += banks.wavefronts;
+    cpu->ideal_wavefronts += banks.ideal;
     free(addresses);
     return status;
 }
@@ -50,7 +55,7 @@ static Status launch_plan(Device *device, const Launch *launch, Diagnostic *diag
     void *workspace = NULL;
     size_t bytes = (size_t)launch->plan->workspace_bytes;
     if (bytes) TRY(allocate(device, bytes, diagnostic, &workspace));
-    Status status = simulate_in((const Cpu *)device, launch, workspace, diagnostic);
+    Status status = simulate_in((Cpu *)device, launch, workspace, diagnostic);
     free(workspace);
     return status;
 }
@@ -62,7 +67,14 @@ static const DeviceFunctions functions = {allocate, release, copy, copy, load_ta
 Status open_cpu(bool sanitize, Diagnostic *diagnostic, Device **device) {
     Cpu *cpu = malloc(sizeof *cpu);
     if (!cpu) return OUT_OF_MEMORY(diagnostic);
-    *cpu = (Cpu){{.functions = &functions, .name = "simulator", .target = target_for_arch(SIMULATED_ARCH)}, sanitize};
+    *cpu = (Cpu){{.functions = &functions, .name = "simulator", .target = target_for_arch(SIMULATED_ARCH)},
+                 .sanitize = sanitize};
     *device = &cpu->device;
     return TKC_OK;
+}
+
+tkc_bank_use tkc_take_bank_use(tkc_context *context) {
+    if (!context || context->device->is_gpu) return (tkc_bank_use){0};
+    Cpu *cpu = (Cpu *)context->device;
+    return (tkc_bank_use){atomic_exchange(&cpu->wavefronts, 0), atomic_exchange(&cpu->ideal_wavefronts, 0)};
 }

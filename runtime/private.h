@@ -47,6 +47,14 @@ typedef struct tkc_statistics {
 tkc_error *tkc_get_statistics(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                               size_t result_count, tkc_statistics *statistics);
 
+/* The passes through shared memory's banks that runs took, and those that they would take with no bank conflicts. */
+typedef struct tkc_bank_use {
+    int64_t wavefronts, ideal;
+} tkc_bank_use;
+
+/* What the context's runs have used since the last call. Only the sanitizing simulator counts; elsewhere both are 0. */
+tkc_bank_use tkc_take_bank_use(tkc_context *context);
+
 /* Queues work on `stream`. It is called once to warm up and once to be recorded. */
 typedef tkc_error *tkc_timed_work(void *state, void *stream);
 

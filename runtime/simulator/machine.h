@@ -2,17 +2,18 @@
 #ifndef RUNTIME_SIMULATOR_MACHINE_H
 #define RUNTIME_SIMULATOR_MACHINE_H
 
-#include "ir/plan.h"
 #include "runtime/simulator/program.h"
+#include "runtime/simulator/simulator.h"
 
 #define ALL_LANES (~(Mask)0)
 
-/* One kernel with its arguments. Nothing in it changes while its blocks run, except the sanitizer's own state. */
+/* One kernel with its arguments. Nothing in it changes while its blocks run, except what the sanitizer keeps. */
 typedef struct {
     const Plan *plan;
     void *const *addresses;
     const Scalar *scalars;
     struct Sanitizer *sanitizer; /* Or NULL. */
+    BankUse *banks;              /* Only with a sanitizer. */
     const Kernel *kernel;
     Program program;
 } Launch;
@@ -24,14 +25,32 @@ typedef struct {
     Reach reach;
 } Array;
 
-/* Room for one block at a time. Each host thread has its own. */
+/* Room for one cluster at a time. Each host thread has its own. */
 typedef struct {
     const Launch *launch;
     int64_t number;
+    struct Block *blocks;
+    bool have_all_begun; /* As far as its blocks can know, which takes an `await`. */
+    int64_t steps_run;   /* By all the clusters that have had this room. */
+    Diagnostic diagnostic;
+} Cluster;
+
+typedef struct {
+    const Instruction *instruction;
+    int thread;
+    int64_t receiver;
+} Sending;
+
+typedef struct Block {
+    const Launch *launch;
+    Cluster *cluster;
+    int rank;
+    int64_t number;
     Array *arrays;
     struct Warp *warps;
-    int64_t steps_run; /* By all the blocks that have had this room. */
-    Diagnostic *diagnostic;
+    const Instruction *arrival;  /* The `arrive` whose `await` is still to come, or NULL. */
+    const Instruction *awaiting; /* The `await` that it has stopped at, or NULL. */
+    Sending unreleased;          /* A send since its last release, if it has an instruction. */
 } Block;
 
 typedef struct Warp {
@@ -42,11 +61,12 @@ typedef struct Warp {
     Mask active;  /* The lanes that took every enclosing branch. It is empty only at an `else` or an `end`. */
 } Warp;
 
-/* One load or store of a whole warp. Whatever checks or counts memory traffic sees it in this form. */
+/* One read or write of one array by a whole warp. Whatever checks or counts memory traffic sees it in this form. */
 typedef struct {
     const Warp *warp;
     const Instruction *instruction;
     const Array *array;
+    bool writes;
     Mask lanes;                  /* Those that are active and whose guard holds. */
     int64_t elements[WARP_SIZE]; /* The first that each of those lanes touches. */
 } Access;
@@ -62,16 +82,26 @@ static inline Mask lanes_where(const Warp *warp, const Register *guard) {
     return lanes & warp->active;
 }
 
-static inline bool is_store(const Access *access) { return access->instruction->kind == DO_STORE; }
+static inline int access_bytes(const Access *access) {
+    return type_size(access->instruction->type) * access->instruction->lanes;
+}
 
 static inline char *element_address(const Array *array, int64_t element) {
     return array->base + element * type_size(array->memory->type);
 }
 
+/* ---- cluster.c ---- */
+
+Cluster *make_cluster(Arena *arena, const Launch *launch);
+Status run_cluster(Cluster *cluster, int64_t number);
+
 /* ---- block.c ---- */
 
-Block *make_block(Arena *arena, const Launch *launch);
-Status run_block(Block *block, int64_t number);
+void make_block(Arena *arena, Cluster *cluster, int rank);
+void begin_block(Block *block, int64_t number);
+
+/* Runs to the next `await` or the end of the kernel. */
+Status run_block(Block *block);
 
 /* Reports "in kernel K, thread T of block B " and the rest, at the instruction's place in the source. */
 Status thread_fault(const Block *block, int thread, const Instruction *instruction, const char *format, ...)
@@ -79,14 +109,23 @@ Status thread_fault(const Block *block, int thread, const Instruction *instructi
 
 /* ---- warp.c ---- */
 
-/* Runs until `next` is a barrier or the end of the kernel. */
+/* Runs until `next` is a meeting or the end of the kernel. */
 Status run_warp(Warp *warp);
 
 /* ---- access.c ---- */
 
+/* A load or a store. */
 Status run_access(const Warp *warp, ValueId id);
+Status run_copy(const Warp *warp, const Instruction *copy);
+Status run_send(const Warp *warp, const Instruction *send);
+Status run_prefetch(const Warp *warp, const Instruction *prefetch);
 
 /* Reports that a lane "reads x[7]" or "writes x[7]", and then the problem. */
 Status access_fault(const Access *access, int lane, int64_t element, const char *problem);
+
+/* ---- banks.c ---- */
+
+/* The access is to shared memory, and within its array. */
+void count_bank_use(BankUse *use, const Access *access);
 
 #endif

@@ -84,7 +84,7 @@ Program prepare_program(Arena *arena, const Kernel *kernel) {
     program.register_count = assign_registers(arena, kernel, program.steps);
     for (ValueId id = 0; id < kernel->instructions.count; id++) {
         program.steps[id].routine = choose_routine(kernel, kernel_value(kernel, id));
-        program.has_barrier |= kernel_value(kernel, id)->kind == DO_BARRIER;
+        program.has_meeting |= is_meeting(kernel_value(kernel, id)->kind);
     }
     return program;
 }

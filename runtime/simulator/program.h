@@ -16,8 +16,13 @@ typedef struct {
 typedef struct {
     Step *steps;
     int register_count; /* For one warp. */
-    bool has_barrier;
+    bool has_meeting;
 } Program;
+
+/* Whether all of a block's threads must reach it. The simulator stops each warp there until the rest have. */
+static inline bool is_meeting(InstructionKind kind) {
+    return kind == DO_BARRIER || kind == DO_ARRIVE || kind == DO_AWAIT;
+}
 
 /* The kernel must pass kernel_verify. */
 Program prepare_program(Arena *arena, const Kernel *kernel);

@@ -1,8 +1,6 @@
 /* The sanitizer keeps a shadow cell for each element that a kernel may write, saying who last wrote and read it.
  *
- * Time is counted in phases: a new one begins with each block and after each barrier. An earlier access is ordered
- * before the current one if it was made by an earlier kernel, by this block in an earlier phase, or by this thread.
- * That does not depend on the order in which the simulator happens to run warps, so one run finds every race.
+ * Two accesses race if neither comes before the other by the rules of order.h, so one run finds every race.
  *
  * Cells are found by address, so buffers that are the same memory share them. They are made a page at a time, so a
  * small tensor with huge strides needs few. */
@@ -11,16 +9,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { PAGE_CELLS = 256, THREAD_BITS = 10, NEVER = 0 };
+#include "runtime/simulator/order.h"
+
+enum { PAGE_CELLS = 256, THREAD_BITS = 10 };
 
 _Static_assert(MAX_THREADS <= 1 << THREAD_BITS, "a cell can name every thread");
 
-typedef uint32_t Phase;
-
 typedef struct {
-    Phase written, read;
+    Phase written, read, other_read;
     unsigned writer : THREAD_BITS;
-    unsigned reader : THREAD_BITS, other_reader : THREAD_BITS; /* Of two different ones, a write races with one. */
+    unsigned reader : THREAD_BITS, other_reader : THREAD_BITS; /* A write that races with any read races with one. */
+    unsigned is_being_copied : 1;                              /* To, if it is shared, and from, if it is global. */
     unsigned is_claimed : 1;
     int owner; /* If it is claimed: the result that it is an element of, or the temporary that last wrote it. */
 } Cell;
@@ -28,6 +27,9 @@ typedef struct {
 typedef struct {
     uint64_t number, element_size;
 } PageKey;
+
+/* Halves of copies, each with the lanes that have not drained it. */
+typedef ARRAY(Access) Flights;
 
 struct Sanitizer {
     Arena *arena;
@@ -37,8 +39,8 @@ struct Sanitizer {
     ARRAY(Cell *) pages;
     PageKey recent_key;
     Cell *recent_page;
-    Phase now;
-    ARRAY(Phase) block_starts; /* For the blocks of this kernel so far. */
+    Clock clock;
+    Flights flights[MAX_CLUSTER][MAX_THREADS / WARP_SIZE]; /* For each warp of the cluster. */
 };
 
 static Cell *cell_at(Sanitizer *sanitizer, const void *base, Type type, int64_t element) {
@@ -55,35 +57,21 @@ static Cell *cell_at(Sanitizer *sanitizer, const void *base, Type type, int64_t 
 
 /* ---- Time ---- */
 
-void sanitizer_begin_block(Sanitizer *sanitizer, int64_t number) {
-    if (number == 0) sanitizer->block_starts.count = 0;
-    sanitizer->now++;
-    PUSH(sanitizer->arena, &sanitizer->block_starts, sanitizer->now);
+void sanitizer_begin_cluster(Sanitizer *sanitizer, const Cluster *cluster) {
+    clock_begin_cluster(&sanitizer->clock, cluster);
 }
-
-void sanitizer_pass_barrier(Sanitizer *sanitizer) { sanitizer->now++; }
-
-static Phase block_start(const Sanitizer *sanitizer) {
-    return sanitizer->block_starts.items[sanitizer->block_starts.count - 1];
-}
-
-/* Earlier blocks had shared memory of their own, so only their global accesses count. */
-static bool is_from_other_block(const Sanitizer *sanitizer, Space space, Phase phase) {
-    return space == SPACE_GLOBAL && phase >= sanitizer->block_starts.items[0] && phase < block_start(sanitizer);
-}
-
-static int block_of(const Sanitizer *sanitizer, Phase phase) {
-    int block = sanitizer->block_starts.count - 1;
-    while (sanitizer->block_starts.items[block] > phase) block--;
-    return block;
-}
+void sanitizer_pass_barrier(Sanitizer *sanitizer, const Block *block) { clock_pass_barrier(&sanitizer->clock, block); }
+void sanitizer_release(Sanitizer *sanitizer, const Block *block) { clock_release(&sanitizer->clock, block); }
+void sanitizer_pass_await(Sanitizer *sanitizer) { clock_pass_await(&sanitizer->clock); }
 
 /* ---- One thread's access to one element ---- */
 
 typedef struct {
     const Access *access;
+    const Block *block;
     int lane;
     unsigned thread;
+    Phase now;
     int64_t element;
     Space space;
     Cell *cell;
@@ -95,33 +83,34 @@ static Status touch_fault(const Touch *touch, const char *problem) {
 
 static Status check_order(const Sanitizer *sanitizer, const Touch *touch, Phase phase, unsigned thread,
                           const char *deed) {
-    bool races =
-        phase == sanitizer->now ? thread != touch->thread : is_from_other_block(sanitizer, touch->space, phase);
-    if (!races) return TKC_OK;
+    if (comes_before(&sanitizer->clock, touch->space, phase, touch->block, thread == touch->thread)) return TKC_OK;
     char problem[96];
     snprintf(problem, sizeof problem, "in a race with a %s by thread %u of block %d", deed, thread,
-             block_of(sanitizer, phase));
+             block_of(&sanitizer->clock, phase));
     return touch_fault(touch, problem);
 }
 
 static Status record_write(const Sanitizer *sanitizer, const Touch *touch) {
     Cell *cell = touch->cell;
     TRY(check_order(sanitizer, touch, cell->read, cell->reader, "read"));
-    TRY(check_order(sanitizer, touch, cell->read, cell->other_reader, "read"));
-    cell->written = sanitizer->now;
+    TRY(check_order(sanitizer, touch, cell->other_read, cell->other_reader, "read"));
+    cell->written = touch->now;
     cell->writer = touch->thread;
     return TKC_OK;
 }
 
-/* A read by another block stays on record, since every later write in this kernel races with it. */
+/* On record are the latest read and the latest by another thread. But a global read by another block stays, since
+ * every later write in this kernel races with it or with the latest. */
 static void record_read(const Sanitizer *sanitizer, const Touch *touch) {
+    const Clock *clock = &sanitizer->clock;
     Cell *cell = touch->cell;
-    if (cell->read == sanitizer->now) {
-        if (cell->reader != touch->thread) cell->other_reader = touch->thread;
-    } else if (!is_from_other_block(sanitizer, touch->space, cell->read)) {
-        cell->read = sanitizer->now;
-        cell->reader = cell->other_reader = touch->thread;
+    bool is_repeat = cell->reader == touch->thread && block_of(clock, cell->read) == touch->block->number;
+    if (!is_repeat && !(touch->space == SPACE_GLOBAL && is_from_other_block(clock, cell->other_read, touch->block))) {
+        cell->other_read = cell->read;
+        cell->other_reader = cell->reader;
     }
+    cell->read = touch->now;
+    cell->reader = touch->thread;
 }
 
 /* ---- What each kind of array allows ---- */
@@ -147,7 +136,7 @@ static void claim(Cell *cell, int buffer) {
 static bool belongs_to(const Cell *cell, int buffer) { return cell->is_claimed && cell->owner == buffer; }
 
 static bool holds_value(const Sanitizer *sanitizer, const Memory *memory, const Cell *cell) {
-    if (memory->space == SPACE_SHARED) return cell->written >= block_start(sanitizer);
+    if (memory->space == SPACE_SHARED) return cell->written >= sanitizer->clock.cluster_start;
     const Buffer *buffer = &sanitizer->plan->buffers.items[memory->buffer];
     if (buffer->kind == BUFFER_TEMPORARY) return belongs_to(cell, memory->buffer);
     return cell->written != NEVER || is_updated_in_place(sanitizer->plan, buffer);
@@ -162,8 +151,10 @@ static Status check_touch(const Sanitizer *sanitizer, const Touch *touch) {
     Cell *cell = touch->cell;
     if (is_buffer_of_kind(sanitizer->plan, memory, BUFFER_RESULT) && !belongs_to(cell, memory->buffer))
         return touch_fault(touch, "which is a gap between its elements");
+    if (cell->is_being_copied && (touch->space == SPACE_SHARED || touch->access->writes))
+        return touch_fault(touch, "while a copy of it is undrained");
     TRY(check_order(sanitizer, touch, cell->written, cell->writer, "write"));
-    if (is_store(touch->access)) {
+    if (touch->access->writes) {
         if (is_buffer_of_kind(sanitizer->plan, memory, BUFFER_TEMPORARY)) claim(cell, memory->buffer);
         return record_write(sanitizer, touch);
     }
@@ -173,7 +164,7 @@ static Status check_touch(const Sanitizer *sanitizer, const Touch *touch) {
 }
 
 static Status check_alignment(const Access *access, int lane) {
-    int bytes = type_size(access->instruction->type) * access->instruction->lanes;
+    int bytes = access_bytes(access);
     if ((uintptr_t)element_address(access->array, access->elements[lane]) % (uintptr_t)bytes == 0) return TKC_OK;
     char problem[64];
     snprintf(problem, sizeof problem, "which is not aligned to %d bytes", bytes);
@@ -184,8 +175,10 @@ static Status check_lane(Sanitizer *sanitizer, const Access *access, int lane) {
     const Array *array = access->array;
     TRY(check_alignment(access, lane));
     if (is_read_only(sanitizer->plan, array->memory))
-        return is_store(access) ? access_fault(access, lane, access->elements[lane], "which is read-only") : TKC_OK;
+        return access->writes ? access_fault(access, lane, access->elements[lane], "which is read-only") : TKC_OK;
     Touch touch = {.access = access,
+                   .block = access->warp->block,
+                   .now = sanitizer->clock.ranks[access->warp->block->rank].now,
                    .lane = lane,
                    .thread = (unsigned)(access->warp->first_thread + lane),
                    .space = array->memory->space};
@@ -199,6 +192,57 @@ static Status check_lane(Sanitizer *sanitizer, const Access *access, int lane) {
 
 Status sanitizer_check_access(Sanitizer *sanitizer, const Access *access) {
     FOR_EACH_BIT (lane, access->lanes) TRY(check_lane(sanitizer, access, lane));
+    return TKC_OK;
+}
+
+/* ---- Copies ---- */
+
+static Flights *flights_of(Sanitizer *sanitizer, const Warp *warp) {
+    return &sanitizer->flights[warp->block->rank][warp->first_thread / WARP_SIZE];
+}
+
+static void mark_copied(Sanitizer *sanitizer, const Access *half, bool is_being_copied) {
+    const Array *array = half->array;
+    FOR_EACH_BIT (lane, half->lanes)
+        for (int i = 0; i < half->instruction->lanes; i++)
+            cell_at(sanitizer, array->base, array->memory->type, half->elements[lane] + i)->is_being_copied =
+                is_being_copied;
+}
+
+static void start_half(Sanitizer *sanitizer, const Access *half) {
+    if (!half->lanes || is_read_only(sanitizer->plan, half->array->memory)) return;
+    mark_copied(sanitizer, half, true);
+    PUSH(sanitizer->arena, flights_of(sanitizer, half->warp), *half);
+}
+
+void sanitizer_start_copy(Sanitizer *sanitizer, const Access *source, const Access *target) {
+    start_half(sanitizer, target);
+    start_half(sanitizer, source);
+}
+
+/* A copy may happen as late as its drain, so it is put on record again: a barrier before the drain orders nothing. */
+Status sanitizer_drain(Sanitizer *sanitizer, const Warp *warp) {
+    Flights *flights = flights_of(sanitizer, warp);
+    int kept = 0;
+    FOR_EACH (Access, half, *flights) {
+        Access landed = *half;
+        landed.lanes &= warp->active;
+        mark_copied(sanitizer, &landed, false);
+        TRY(sanitizer_check_access(sanitizer, &landed));
+        half->lanes &= ~warp->active;
+        if (half->lanes) flights->items[kept++] = *half;
+    }
+    flights->count = kept;
+    return TKC_OK;
+}
+
+Status sanitizer_end_block(Sanitizer *sanitizer, const Block *block) {
+    for (int warp = 0; warp < block->launch->kernel->threads / WARP_SIZE; warp++) {
+        const Flights *flights = flights_of(sanitizer, &block->warps[warp]);
+        if (!flights->count) continue;
+        int lane = next_bit(flights->items->lanes, 0);
+        return access_fault(flights->items, lane, flights->items->elements[lane], "by a copy that it never drains");
+    }
     return TKC_OK;
 }
 
@@ -221,7 +265,8 @@ static Cell *result_cell(Sanitizer *sanitizer, int id, int64_t position) {
 
 Sanitizer *make_sanitizer(Arena *arena, const Plan *plan, void *const *addresses) {
     Sanitizer *sanitizer = NEW(arena, Sanitizer, 1);
-    *sanitizer = (Sanitizer){.arena = arena, .plan = plan, .addresses = addresses, .page_numbers = {.arena = arena}};
+    *sanitizer = (Sanitizer){
+        .arena = arena, .plan = plan, .addresses = addresses, .page_numbers.arena = arena, .clock.arena = arena};
     for (int id = 0; id < plan->buffers.count; id++) {
         const Buffer *buffer = &plan->buffers.items[id];
         if (buffer->kind != BUFFER_RESULT) continue;

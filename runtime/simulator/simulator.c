@@ -1,4 +1,4 @@
-/* Launches: each kernel of a plan in turn, with the blocks of a large one shared among host threads. */
+/* Launches: each kernel of a plan in turn, with the clusters of a large one shared among host threads. */
 #include "runtime/simulator/simulator.h"
 
 #include <pthread.h>
@@ -12,49 +12,52 @@
 enum { MAX_WORKERS = 32, STEPS_WORTH_A_THREAD = 50000 };
 
 typedef struct {
-    Block *block;
-    _Atomic int64_t *next_block;
+    Cluster *cluster;
+    _Atomic int64_t *next_cluster;
     pthread_t thread;
     bool has_thread;
 } Worker;
 
-/* Runs blocks until none is left. A fault stays in the block's diagnostic, and leaves no more for anyone to take. */
+static int64_t cluster_count(const Kernel *kernel) { return kernel->blocks / cluster_size(kernel); }
+
+/* Runs clusters until none is left. A fault stays in the cluster's diagnostic, and leaves no more for anyone to take.
+ */
 static void *work(void *state) {
     Worker *worker = state;
-    int64_t blocks = worker->block->launch->kernel->blocks;
-    for (int64_t number; (number = atomic_fetch_add(worker->next_block, 1)) < blocks;)
-        if (run_block(worker->block, number) != TKC_OK) atomic_store(worker->next_block, blocks);
+    int64_t count = cluster_count(worker->cluster->launch->kernel);
+    for (int64_t number; (number = atomic_fetch_add(worker->next_cluster, 1)) < count;)
+        if (run_cluster(worker->cluster, number) != TKC_OK) atomic_store(worker->next_cluster, count);
     return NULL;
 }
 
-/* Loop counts are unknown until the kernel runs, so the first block is the measure of the rest. */
-static int count_workers(const Block *first) {
-    int64_t blocks = first->launch->kernel->blocks - 1;
-    int64_t worthwhile = blocks / (STEPS_WORTH_A_THREAD / (first->steps_run + 1) + 1);
+/* Loop counts are unknown until the kernel runs, so the first cluster is the measure of the rest. */
+static int count_workers(const Cluster *first) {
+    int64_t others = cluster_count(first->launch->kernel) - 1;
+    int64_t worthwhile = others / (STEPS_WORTH_A_THREAD / (first->steps_run + 1) + 1);
     if (first->launch->sanitizer || worthwhile < 2) return 1;
     return (int)larger(smaller(smaller(worthwhile, sysconf(_SC_NPROCESSORS_ONLN)), MAX_WORKERS), 1);
 }
 
-/* Blocks are taken in order, so the lowest that faults has always run, and the report is the same every time. */
+/* Clusters are taken in order, so the lowest that faults has always run, and the report is the same every time. */
 static Status first_fault(const Worker *workers, int count, Diagnostic *diagnostic) {
-    const Block *first = NULL;
+    const Cluster *first = NULL;
     for (int i = 0; i < count; i++) {
-        const Block *block = workers[i].block;
-        if (block->diagnostic->status != TKC_OK && (!first || block->number < first->number)) first = block;
+        const Cluster *cluster = workers[i].cluster;
+        if (cluster->diagnostic.status != TKC_OK && (!first || cluster->number < first->number)) first = cluster;
     }
     if (!first) return TKC_OK;
-    *diagnostic = *first->diagnostic;
+    *diagnostic = first->diagnostic;
     return diagnostic->status;
 }
 
-/* The calling thread is the first worker, so the blocks all run even if no other thread can be made. */
+/* The calling thread is the first worker, so the clusters all run even if no other thread can be made. */
 static Status run_launch(Arena *arena, const Launch *launch, Diagnostic *diagnostic) {
-    _Atomic int64_t next_block = 1;
-    Worker workers[MAX_WORKERS] = {{.block = make_block(arena, launch), .next_block = &next_block}};
-    if (run_block(workers[0].block, 0) != TKC_OK) return first_fault(workers, 1, diagnostic);
-    int count = count_workers(workers[0].block);
+    _Atomic int64_t next_cluster = 1;
+    Worker workers[MAX_WORKERS] = {{.cluster = make_cluster(arena, launch), .next_cluster = &next_cluster}};
+    if (run_cluster(workers[0].cluster, 0) != TKC_OK) return first_fault(workers, 1, diagnostic);
+    int count = count_workers(workers[0].cluster);
     for (int i = 1; i < count; i++)
-        workers[i] = (Worker){.block = make_block(arena, launch), .next_block = &next_block};
+        workers[i] = (Worker){.cluster = make_cluster(arena, launch), .next_cluster = &next_cluster};
     for (int i = 1; i < count; i++)
         workers[i].has_thread = !pthread_create(&workers[i].thread, NULL, work, &workers[i]);
     work(&workers[0]);
@@ -91,11 +94,12 @@ static Status run_plan(void *state) {
     return launch->sanitizer ? sanitizer_check_results(launch->sanitizer, simulation->diagnostic) : TKC_OK;
 }
 
-Status simulate(const Plan *plan, void *const *addresses, const Scalar *scalars, bool sanitize,
+Status simulate(const Plan *plan, void *const *addresses, const Scalar *scalars, bool sanitize, BankUse *banks,
                 Diagnostic *diagnostic) {
-    Simulation simulation = {.launch = {.plan = plan, .addresses = addresses, .scalars = scalars},
-                             .sanitize = sanitize,
-                             .diagnostic = diagnostic};
+    Simulation simulation = {
+        .launch = {.plan = plan, .addresses = addresses, .scalars = scalars, .banks = sanitize ? banks : NULL},
+        .sanitize = sanitize,
+        .diagnostic = diagnostic};
     Status status = do_work(&simulation.shadow, diagnostic, run_plan, &simulation);
     arena_close(&simulation.scratch);
     arena_close(&simulation.shadow);

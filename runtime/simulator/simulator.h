@@ -4,12 +4,19 @@
 
 #include "ir/plan.h"
 
+/* The passes through shared memory's banks that accesses took, and those that they would take with no conflicts. */
+typedef struct {
+    int64_t wavefronts, ideal;
+} BankUse;
+
 /* `addresses` has the host address of element 0 of each of the plan's buffers, and `scalars` a value for each of the
  * graph's parameters (only those of scalar parameters are read). The plan is only read.
  *
- * It is an error to access memory out of bounds, or to reach a barrier or a shuffle with only some threads. With
- * `sanitize` it is also one to access memory off alignment or between a result's elements, to read what nothing wrote,
- * to race, or to leave an element of a result unwritten. */
-Status simulate(const Plan *plan, void *const *addresses, const Scalar *scalars, bool sanitize, Diagnostic *diagnostic);
+ * It is an error to access memory out of bounds, to reach a barrier or a shuffle with only some threads, to arrive and
+ * await out of turn, or to send to a block that may not be there. With `sanitize` it is also one to access memory off
+ * alignment or between a result's elements, to read what nothing wrote, to race, to touch or leave an undrained copy,
+ * or to leave an element of a result unwritten. Only the sanitizer adds to `banks`. */
+Status simulate(const Plan *plan, void *const *addresses, const Scalar *scalars, bool sanitize, BankUse *banks,
+                Diagnostic *diagnostic);
 
 #endif

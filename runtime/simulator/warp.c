@@ -2,7 +2,7 @@
  *
  * A branch narrows the mask of active lanes, and a region that no lane enters is skipped. A value is visible only in
  * its own region, so it may hold anything in the lanes that are off; only variables and memory need the mask. */
-#include "runtime/simulator/machine.h"
+#include "runtime/simulator/sanitizer.h"
 
 static const Kernel *kernel_of(const Warp *warp) { return warp->block->launch->kernel; }
 static const Step *step_of(const Warp *warp, ValueId id) { return &warp->block->launch->program.steps[id]; }
@@ -168,6 +168,12 @@ static void end_region(Warp *warp, ValueId id) {
 
 /* ---- Instructions ---- */
 
+/* A copy lands at once, so only the sanitizer has anything to wait for. */
+static Status drain(const Warp *warp) {
+    Sanitizer *sanitizer = warp->block->launch->sanitizer;
+    return sanitizer ? sanitizer_drain(sanitizer, warp) : TKC_OK;
+}
+
 static Status run_instruction(Warp *warp, ValueId id, const Instruction *instruction) {
     const Step *step = step_of(warp, id);
     Register *result = warp_value(warp, id);
@@ -194,12 +200,12 @@ static Status run_instruction(Warp *warp, ValueId id, const Instruction *instruc
     case DO_IF: begin_if(warp, id, instruction); break;
     case DO_ELSE: enter_region(warp, id, warp_value(warp, step->opener)->words[LANES_OF_ELSE]); break;
     case DO_END: end_region(warp, step->opener); break;
-    case DO_COPY:
-    case DO_DRAIN:
-    case DO_SEND:
-    case DO_PREFETCH:
+    case DO_COPY: return run_copy(warp, instruction);
+    case DO_DRAIN: return drain(warp);
+    case DO_SEND: return run_send(warp, instruction);
+    case DO_PREFETCH: return run_prefetch(warp, instruction);
     case DO_ARRIVE:
-    case DO_AWAIT: break;
+    case DO_AWAIT:
     case DO_BARRIER:
     case DO_COMMENT: break;
     }
@@ -210,8 +216,8 @@ Status run_warp(Warp *warp) {
     const Kernel *kernel = kernel_of(warp);
     while (warp->next < kernel->instructions.count) {
         const Instruction *instruction = kernel_value(kernel, warp->next);
-        if (instruction->kind == DO_BARRIER) break;
-        warp->block->steps_run++;
+        if (is_meeting(instruction->kind)) break;
+        warp->block->cluster->steps_run++;
         TRY(run_instruction(warp, warp->next++, instruction));
     }
     return TKC_OK;

@@ -128,12 +128,13 @@ ValueId rig_prefetch(int memory, ValueId index, int64_t immediate, ValueId guard
 ValueId rig_arrive(bool releases) { return rig_add((Instruction){DO_ARRIVE, .immediate = releases}, 0, NULL); }
 
 void rig_run(bool sanitize) {
-    Status status = simulate(&rig.plan, rig.addresses, rig.scalars, sanitize, &rig.diagnostic);
+    Status status = simulate(&rig.plan, rig.addresses, rig.scalars, sanitize, &rig.banks, &rig.diagnostic);
     ck_assert_msg(status == TKC_OK, "%s", rig.diagnostic.message);
 }
 
 void rig_expect_fault(bool sanitize, ValueId instruction, const char *message) {
-    ck_assert_int_eq(simulate(&rig.plan, rig.addresses, rig.scalars, sanitize, &rig.diagnostic), TKC_ERROR_DEVICE);
+    ck_assert_int_eq(simulate(&rig.plan, rig.addresses, rig.scalars, sanitize, &rig.banks, &rig.diagnostic),
+                     TKC_ERROR_DEVICE);
     ck_assert_str_eq(rig.diagnostic.message, message);
     ck_assert_int_eq(rig.diagnostic.span.line, instruction + 1);
 }

@@ -14,6 +14,7 @@ typedef struct {
     Placement parameters[RIG_BUFFERS];
     void *addresses[RIG_BUFFERS];
     Scalar scalars[RIG_BUFFERS];
+    BankUse banks;
     Diagnostic diagnostic;
 } Rig;
 
