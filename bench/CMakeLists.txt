@@ -7,3 +7,7 @@ target_link_libraries(bench_latency PRIVATE tkc_tools)
 
 add_executable(bench_parity parity.c samples.c)
 target_link_libraries(bench_parity PRIVATE tkc_tools)
+
+file(GLOB sources CONFIGURE_DEPENDS sweep/*.c)
+add_executable(bench_sweep ${sources} samples.c)
+target_link_libraries(bench_sweep PRIVATE tkc_tools)

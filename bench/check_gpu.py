@@ -3,6 +3,7 @@
 
 steps:
   bench      time every workload and compare it with its target
+  sweep      time and check four reductions over rows of 40 lengths
   latency    time compiling, the caches and a launch
   parity     time LLVM's kernels against NVRTC's, and against those of --static
   full       check the answers of the workloads that are held to their targets at full size, and the others' small
@@ -145,7 +146,7 @@ PARALLEL_STEPS: dict[str, Callable[[argparse.Namespace], Iterator[Job]]] = {
     "sanitizer": sanitizer_jobs,
 }
 TIMING_PROGRAMS = ["latency", "parity"]
-STEPS = ["bench", *TIMING_PROGRAMS, *PARALLEL_STEPS]
+STEPS = ["bench", "sweep", *TIMING_PROGRAMS, *PARALLEL_STEPS]
 
 
 # ---- Running them ----
@@ -214,10 +215,8 @@ def run_bench(record: Record, options: argparse.Namespace) -> None:
         record.add("bench", outcome)
 
 
-def run_timing_program(record: Record, step: str, options: argparse.Namespace) -> None:
-    outcome = run_job(
-        Job(step, [ROOT / "bin" / f"bench_{step}", *(workload.file for workload in WORKLOADS)]), options.limit
-    )
+def run_timing_program(record: Record, step: str, arguments: list[str | Path], options: argparse.Namespace) -> None:
+    outcome = run_job(Job(step, [ROOT / "bin" / f"bench_{step}", *arguments]), options.limit)
     print(outcome.output, flush=True)
     record.add(step, outcome)
 
@@ -273,9 +272,13 @@ def main() -> None:
     # Nothing else may use the GPU while it is being timed.
     if "bench" in record.outcomes:
         run_bench(record, options)
+    if "sweep" in record.outcomes:
+        run_timing_program(
+            record, "sweep", ["--device", options.device, "--json", record.folder / "sweep.json"], options
+        )
     for step in TIMING_PROGRAMS:
         if step in record.outcomes:
-            run_timing_program(record, step, options)
+            run_timing_program(record, step, [workload.file for workload in WORKLOADS], options)
     run_side_by_side(record, options)
     passed = record.summarise()
     print(f"{'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s; the logs are in {record.folder}")

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-enum { MOST_SAMPLES = 256 };
+enum { MOST_SAMPLES = 512 };
 
 /* One of zeros is empty. */
 typedef struct {
