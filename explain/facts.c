@@ -53,28 +53,61 @@ int64_t plan_bytes_minimum(const Plan *plan) {
 
 static int compare_numbers(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 
-static Numbers source_lines(Arena *arena, const Group *group) {
+static Numbers source_lines(const Plan *plan, const int *groups, int count) {
     Numbers lines = {0};
-    Map seen = {.arena = arena};
-    FOR_EACH (const Term, term, group->terms) {
-        int line = (int)term->origin.span.line;
-        if (line == 0 || !(term->kind == TERM_APPLY || is_sink(term))) continue;
-        int *place = map_slot(&seen, &line, sizeof line);
-        if (*place == NONE) *place = PUSH(arena, &lines, line);
+    Map seen = {.arena = plan->arena};
+    for (int i = 0; i < count; i++) {
+        FOR_EACH (const Term, term, plan->groups.items[groups[i]]->terms) {
+            int line = (int)term->origin.span.line;
+            if (line == 0 || !(term->kind == TERM_APPLY || is_sink(term))) continue;
+            int *place = map_slot(&seen, &line, sizeof line);
+            if (*place == NONE) *place = PUSH(plan->arena, &lines, line);
+        }
     }
     if (lines.count) qsort(lines.items, (size_t)lines.count, sizeof(int), compare_numbers);
     return lines;
 }
 
-KernelFacts kernel_facts(const Plan *plan, int number) {
+static GroupFacts group_facts(const Plan *plan, int number, int64_t first_block, int64_t blocks) {
     Text schedule = {.arena = plan->arena};
     schedule_print(&schedule, &plan->schedules[number]);
-    return (KernelFacts){&plan->kernels.items[number], text_string(&schedule),
-                         source_lines(plan->arena, plan->groups.items[number]), group_bytes(plan, number)};
+    return (GroupFacts){
+        number, first_block, blocks, text_string(&schedule), source_lines(plan, &number, 1), group_bytes(plan, number)};
 }
 
-int group_number(const Plan *plan, const Group *group) {
-    int number = 0;
-    while (plan->groups.items[number] != group) number++;
-    return number;
+KernelFacts kernel_facts(const Plan *plan, int number) {
+    const Bundle *bundle = &plan->bundles.items[number];
+    KernelFacts facts = {&plan->kernels.items[number], .lines = source_lines(plan, bundle->items, bundle->count)};
+    Text schedules = {.arena = plan->arena};
+    int64_t first_block = 0;
+    FOR_EACH (const int, member, *bundle) {
+        int64_t blocks = bundle->count == 1 ? facts.kernel->blocks
+                                            : schedule_factor(&plan->schedules[*member], ALL_DIMENSIONS, LEVEL_GRID);
+        GroupFacts group = group_facts(plan, *member, first_block, blocks);
+        text_print(&schedules, "%s%s", facts.groups.count ? "; " : "", group.schedule);
+        facts.bytes_moved = add_bytes(facts.bytes_moved, group.bytes_moved);
+        PUSH(plan->arena, &facts.groups, group);
+        first_block += blocks;
+    }
+    facts.schedule = text_string(&schedules);
+    return facts;
+}
+
+static int *number_slot(Map *numbers, const Group *group) {
+    uintptr_t address = (uintptr_t)group;
+    return map_slot(numbers, &address, sizeof address);
+}
+
+Boundaries find_boundaries(const Plan *plan) {
+    Map numbers = {.arena = plan->arena};
+    for (int number = 0; number < plan->groups.count; number++)
+        *number_slot(&numbers, plan->groups.items[number]) = number;
+    const int *launches = plan_launch_numbers(plan);
+    Boundaries boundaries = {0};
+    FOR_EACH (const Refusal, refusal, plan->refusals) {
+        int first = *number_slot(&numbers, refusal->first), second = *number_slot(&numbers, refusal->second);
+        PUSH(plan->arena, &boundaries,
+             (Boundary){{first, second}, {launches[first], launches[second]}, refusal->reason});
+    }
+    return boundaries;
 }

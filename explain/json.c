@@ -19,20 +19,38 @@ static json_t *array_names(const Kernel *kernel, bool written) {
     return names;
 }
 
+static json_t *line_numbers(const Numbers *lines) {
+    json_t *numbers = json_array();
+    FOR_EACH (const int, line, *lines) numbers = appended(numbers, json_integer(*line));
+    return numbers;
+}
+
+static json_t *group_object(const GroupFacts *facts) {
+    return json_pack("{si so sI sI ss sI}", "number", facts->number, "lines", line_numbers(&facts->lines),
+                     "first_block", (json_int_t)facts->first_block, "blocks", (json_int_t)facts->blocks, "schedule",
+                     facts->schedule, "bytes_moved", (json_int_t)facts->bytes_moved);
+}
+
 static json_t *kernel_object(const KernelFacts *facts) {
     const Kernel *kernel = facts->kernel;
-    json_t *lines = json_array();
-    FOR_EACH (const int, line, facts->lines) lines = appended(lines, json_integer(*line));
-    return json_pack("{ss so so so sI si sI ss sI}", "name", kernel->name, "lines", lines, "reads",
-                     array_names(kernel, false), "writes", array_names(kernel, true), "blocks",
+    json_t *groups = json_array();
+    FOR_EACH (const GroupFacts, group, facts->groups) groups = appended(groups, group_object(group));
+    return json_pack("{ss so so so sI si sI ss sI so}", "name", kernel->name, "lines", line_numbers(&facts->lines),
+                     "reads", array_names(kernel, false), "writes", array_names(kernel, true), "blocks",
                      (json_int_t)kernel->blocks, "threads", kernel->threads, "shared_bytes",
                      (json_int_t)kernel_shared_bytes(kernel), "schedule", facts->schedule, "bytes_moved",
-                     (json_int_t)facts->bytes_moved);
+                     (json_int_t)facts->bytes_moved, "groups", groups);
+}
+
+static json_t *boundary_object(const Boundary *it) {
+    return json_pack("{s[ii] s[ii] ss}", "kernels", it->kernels[0], it->kernels[1], "groups", it->groups[0],
+                     it->groups[1], "reason", it->reason);
 }
 
 typedef struct {
     const Plan *plan;
     KernelFacts *kernels;
+    Boundaries boundaries;
     int64_t bytes_minimum, bytes_moved;
 } Facts;
 
@@ -42,9 +60,7 @@ static json_t *plan_object(const Facts *facts) {
     for (int number = 0; number < plan->kernels.count; number++)
         kernels = appended(kernels, kernel_object(&facts->kernels[number]));
     json_t *boundaries = json_array();
-    FOR_EACH (const Refusal, refusal, plan->refusals)
-        boundaries = appended(boundaries, json_pack("{s[ii] ss}", "kernels", group_number(plan, refusal->first),
-                                                    group_number(plan, refusal->second), "reason", refusal->reason));
+    FOR_EACH (const Boundary, boundary, facts->boundaries) boundaries = appended(boundaries, boundary_object(boundary));
     return json_pack("{ss so so so sI sI sI}", "graph", plan->graph->name, "arch",
                      json_sprintf("sm_%d", plan->target.arch), "kernels", kernels, "boundaries", boundaries,
                      "bytes_minimum", (json_int_t)facts->bytes_minimum, "bytes_moved", (json_int_t)facts->bytes_moved,
@@ -60,8 +76,8 @@ static size_t dump(const Facts *facts, char *buffer, size_t size) {
 }
 
 Status explain_json(Text *text, const Plan *plan, Diagnostic *diagnostic) {
-    Facts facts = {plan, NEW(text->arena, KernelFacts, plan->kernels.count), plan_bytes_minimum(plan),
-                   plan_bytes_moved(plan)};
+    Facts facts = {plan, NEW(text->arena, KernelFacts, plan->kernels.count), find_boundaries(plan),
+                   plan_bytes_minimum(plan), plan_bytes_moved(plan)};
     for (int number = 0; number < plan->kernels.count; number++) facts.kernels[number] = kernel_facts(plan, number);
     size_t length = dump(&facts, NULL, 0);
     char *json = NEW(text->arena, char, length + 1);

@@ -1,7 +1,15 @@
-/* The part of a plan that outlives planning. */
+/* A plan's launches, and the part of it that outlives planning. */
 #include "ir/plan.h"
 
 #include <string.h>
+
+int *plan_launch_numbers(const Plan *plan) {
+    int *launches = NEW(plan->arena, int, plan->groups.count);
+    for (int number = 0; number < plan->groups.count; number++) launches[number] = NONE;
+    for (int launch = 0; launch < plan->bundles.count; launch++)
+        FOR_EACH (const int, number, plan->bundles.items[launch]) launches[*number] = launch;
+    return launches;
+}
 
 #define COPY_ITEMS(arena, array)                                                                      \
     ((array).items = arena_copy(arena, (array).items, (size_t)(array).count * sizeof *(array).items), \

@@ -38,9 +38,9 @@ typedef struct {
 typedef struct {
     tkc_math math;
     bool no_fuse;
-    bool is_static;       /* Sizes are constants in the kernels, rather than arguments. */
+    bool is_static;          /* Sizes are constants in the kernels, rather than arguments. */
     bool is_batch_invariant; /* The order of a reduction depends on nothing but its own length. */
-    const char *schedule; /* Replaces the tiler's choices, unless it is NULL. */
+    const char *schedule;    /* Replaces the tiler's choices, unless it is NULL. */
 } PlanOptions;
 
 /* Why two groups stayed apart. */
@@ -48,6 +48,9 @@ typedef struct {
     const struct Group *first, *second;
     const char *reason;
 } Refusal;
+
+/* The numbers of the groups that one launch runs, each in a range of its blocks. They are independent. */
+typedef ARRAY(int) Bundle;
 
 typedef struct {
     /* From the caller. Each graph pass replaces `graph` with a new one that has the same signature. */
@@ -57,16 +60,22 @@ typedef struct {
     const Graph *graph;
     const Placement *parameters, *results;
 
-    /* From fusion. The groups are in launch order. */
+    /* From fusion. Each group comes after those that it must wait for. */
     ARRAY(Buffer) buffers;
     ARRAY(struct Group *) groups;
     ARRAY(Refusal) refusals;
-    int64_t workspace_bytes;
 
-    /* From tiling and lowering: one of each for each group. */
+    /* From tiling and lowering: one of each for each group. Splicing then leaves one kernel for each bundle. */
     struct Schedule *schedules;
     ARRAY(Kernel) kernels;
+
+    /* From bundling and buffer planning. The bundles are in launch order. */
+    ARRAY(Bundle) bundles;
+    int64_t workspace_bytes;
 } Plan;
+
+/* For each group, the number of its bundle, or NONE. */
+int *plan_launch_numbers(const Plan *plan);
 
 /* A copy of what a launch reads, once the plan's tables are on the device: the signature, the buffers and the kernels.
  * Only the simulator needs their instructions. */

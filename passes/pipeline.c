@@ -47,16 +47,27 @@ static Status verify_kernels(const Plan *plan, Diagnostic *diagnostic) {
     return TKC_OK;
 }
 
+/* Only sharing a launch changes a schedule or the order of the groups. */
+static Status verify_bundles(const Plan *plan, Diagnostic *diagnostic) {
+    if (!shares_launches(plan)) return TKC_OK;
+    TRY(verify_schedules(plan, diagnostic));
+    return verify_launches(plan, diagnostic);
+}
+
 static const Form graph_form = {print_graph, verify_graph};
 static const Form group_form = {print_groups, verify_groups};
 static const Form schedule_form = {print_schedules, verify_schedules};
 static const Form kernel_form = {print_kernels, verify_kernels};
+static const Form bundle_form = {print_schedules, verify_bundles};
+static const Form buffer_form = {print_workspace, verify_workspace};
+
+static bool needs_emulation(const Plan *plan) { return lacks_instructions(&plan->target); }
 
 typedef struct {
     const char *name;
     PassFunction *run;
     const Form *leaves;
-    bool (*is_needed)(const Target *target); /* NULL if it always is. A pass that is skipped needs no verifying. */
+    bool (*is_needed)(const Plan *plan); /* NULL if it always is. A pass that is skipped needs no verifying. */
 } Pass;
 
 /* clang-format off */
@@ -67,10 +78,12 @@ static const Pass pipeline[] = {
     {"fma",       contract_products,    &graph_form,    NULL}, /* Fuse products with the sums that use them. */
     {"precision", relax_precision,      &graph_form,    NULL}, /* Use cheaper forms where the results cannot show it. */
     {"fuse",      fuse_graph,           &group_form,    NULL}, /* Decide which operations share a kernel. */
-    {"buffers",   place_temporaries,    &group_form,    NULL}, /* Lay out the workspace. */
     {"tile",      tile_groups,          &schedule_form, NULL}, /* Give each point of each domain to a thread. */
     {"lower",     lower_groups,         &kernel_form,   NULL}, /* Write out what a thread does. */
-    {"emulate",   emulate_instructions, &kernel_form,   lacks_instructions}, /* Replace what a GPU lacks. */
+    {"bundle",    bundle_groups,        &bundle_form,   NULL}, /* Decide which small groups share a launch. */
+    {"buffers",   place_temporaries,    &buffer_form,   NULL}, /* Lay out the workspace. */
+    {"splice",    splice_kernels,       &kernel_form,   shares_launches}, /* Make one kernel for each launch. */
+    {"emulate",   emulate_instructions, &kernel_form,   needs_emulation}, /* Replace what a GPU lacks. */
 };
 /* clang-format on */
 
@@ -96,7 +109,7 @@ Status run_pipeline(Plan *plan, const char *last, Text *dump, Diagnostic *diagno
     const Pass *final = &pipeline[COUNT_OF(pipeline) - 1];
     if (last) TRY(find_pass(plan->arena, last, &final, diagnostic));
     for (const Pass *pass = pipeline; pass <= final; pass++)
-        if (!pass->is_needed || pass->is_needed(&plan->target)) TRY(run_pass(pass, plan, diagnostic));
+        if (!pass->is_needed || pass->is_needed(plan)) TRY(run_pass(pass, plan, diagnostic));
     if (dump) final->leaves->print(dump, plan);
     return TKC_OK;
 }

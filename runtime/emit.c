@@ -136,7 +136,7 @@ static const struct {
     {"ast", show_ast, NULL},
     {"ir", show_pass, "precision"},
     {"fused", show_pass, "fuse"},
-    {"schedule", show_pass, "tile"},
+    {"schedule", show_pass, "bundle"},
     {"kernel", show_pass, "emulate"},
     {"cuda", show_cuda, NULL},
     {"llvm", show_llvm, NULL},

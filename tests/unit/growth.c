@@ -17,6 +17,7 @@ static const struct {
     {"return concat([x", ", x * %d", "])"},
     {"", "x = x - max(x, axis=-1, keepdims=True) * %d\n", "return x"},
     {"", "x = x.T - max(x, axis=-1) * %d\n", "return x"},
+    {"return x", " + sum(f32(arange(%d)))", ""},
 };
 
 typedef struct {
