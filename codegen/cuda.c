@@ -139,6 +139,25 @@ static const char *define(Writer *writer, int depth, const Instruction *it, cons
     return name;
 }
 
+static const char *write_splice(Writer *writer, int depth, const Instruction *it) {
+    int size = type_size(it->type), count = bytes_of(it) / 4;
+    const char *row[2 * VECTOR_BYTES / 4] = {0}, *distance = operand(writer, it, 2);
+    for (int i = 0; i < 2 * count; i++) row[i] = word_of(writer, it->operands[i / count], i % count);
+    for (int step = count / 2; 4 * step >= size; step /= 2)
+        for (int i = 0; i < words_after_step(it, step); i++) {
+            const char *name = FORMAT(writer, "by%d_word%d_%s", step, i, value_name(writer, it));
+            WRITE(writer, depth, "unsigned %s = %s & %d ? %s : %s;", name, distance, 4 * step / size, row[i + step],
+                  row[i]);
+            row[i] = name;
+        }
+    Holes words = {0};
+    for (int i = 0; i < count; i++)
+        words.operands[i] =
+            size >= 4 ? row[i]
+                      : FORMAT(writer, "__funnelshift_r(%s, %s, %s * %d)", row[i], row[i + 1], distance, 8 * size);
+    return define(writer, depth, it, spell_words(writer, it, &words));
+}
+
 static const char *spell_address(const Writer *writer, const Instruction *access) {
     const char *address =
         FORMAT(writer, "%s + %s", memory_name(writer, access->memory), operand(writer, access, ACCESS_INDEX));
@@ -228,6 +247,7 @@ static const char *write_instruction(Writer *writer, int depth, const Instructio
     case DO_LOAD:
     case DO_STORE: return write_access(writer, depth, it);
     case DO_VECTOR: return define(writer, depth, it, spell_vector(writer, it));
+    case DO_SPLICE: return write_splice(writer, depth, it);
     case DO_PIN: return define(writer, depth, it, spell_pin(writer, it));
     case DO_SHUFFLE:
         return define(

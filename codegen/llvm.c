@@ -220,6 +220,42 @@ static const char *write_vector(Function *function, const Instruction *it) {
     return join_words(function, it, words);
 }
 
+/* Of an operand of 8 or 16 bytes, whatever its own words are. */
+static const char *write_i32_of(Function *function, const Instruction *it, int position, int word) {
+    int count = bytes_of(it) / 4;
+    const char *words = STEP(function, "bitcast %s %s to <%d x i32>", value_type(function, it),
+                             operand(function->writer, it, position), count);
+    return STEP(function, "extractelement <%d x i32> %s, i32 %d", count, words, word);
+}
+
+static void write_splice_step(Function *function, const Instruction *it, const char **row, int step) {
+    const char *bit =
+        STEP(function, "and i32 %s, %d", operand(function->writer, it, 2), 4 * step / type_size(it->type));
+    const char *moves = STEP(function, "icmp ne i32 %s, 0", bit);
+    for (int i = 0; i < words_after_step(it, step); i++)
+        row[i] = STEP(function, "select i1 %s, i32 %s, i32 %s", moves, row[i + step], row[i]);
+}
+
+static void write_funnel_shifts(Function *function, const Instruction *it, const char **row) {
+    const char *bits = STEP(function, "mul i32 %s, %d", operand(function->writer, it, 2), 8 * type_size(it->type));
+    for (int i = 0; i < bytes_of(it) / 4; i++)
+        row[i] = STEP(function,
+                      "call i32 asm \"shf.r.wrap.b32 $0, $1, $2, $3;\", \"=r,r,r,r\"(i32 %s, i32 %s, i32 %s) " PURE,
+                      row[i], row[i + 1], bits);
+}
+
+static const char *write_splice(Function *function, const Instruction *it) {
+    int size = type_size(it->type), count = bytes_of(it) / 4;
+    const char *row[2 * VECTOR_BYTES / 4] = {0};
+    for (int i = 0; i < 2 * count; i++) row[i] = write_i32_of(function, it, i / count, i % count);
+    for (int step = count / 2; 4 * step >= size; step /= 2) write_splice_step(function, it, row, step);
+    if (size < 4) write_funnel_shifts(function, it, row);
+    const char *words = "poison";
+    for (int i = 0; i < count; i++)
+        words = STEP(function, "insertelement <%d x i32> %s, i32 %s, i32 %d", count, words, row[i], i);
+    return DEFINE(function, "bitcast <%d x i32> %s to %s", count, words, value_type(function, it));
+}
+
 static const char *write_pin(Function *function, const Instruction *it) {
     const char *words[4] = {0};
     const char *type = integer_type(word_bytes(it));
@@ -389,11 +425,9 @@ static const char *write_cell(Function *function, const char *cell, ValueId valu
 /* ---- Inline PTX that acts ---- */
 
 static const char *write_sent_word(Function *function, const Instruction *send, int word) {
-    const char *type = value_type(function, send), *value = operand(function->writer, send, ACCESS_VALUE);
-    int words = bytes_of(send) / 4;
-    if (words <= 1) return STEP(function, "%s %s %s to i32", words ? "bitcast" : "zext", type, value);
-    value = STEP(function, "bitcast %s %s to <%d x i32>", type, value, words);
-    return STEP(function, "extractelement <%d x i32> %s, i32 %d", words, value, word);
+    if (bytes_of(send) > 4) return write_i32_of(function, send, ACCESS_VALUE, word);
+    return STEP(function, "%s %s %s to i32", bytes_of(send) == 4 ? "bitcast" : "zext", value_type(function, send),
+                operand(function->writer, send, ACCESS_VALUE));
 }
 
 static const char *write_input(Function *function, const Instruction *it, int input) {
@@ -450,6 +484,7 @@ static const char *write_instruction(Function *function, const Instruction *it) 
     case DO_STORE: return write_access(function, it);
     case DO_EXTRACT: return write_extract(function, it);
     case DO_VECTOR: return write_vector(function, it);
+    case DO_SPLICE: return write_splice(function, it);
     case DO_PIN: return write_pin(function, it);
     case DO_SHUFFLE: return write_shuffle(function, it);
     case DO_VARIABLE: return write_cell(function, function->name, it->operands[0]);

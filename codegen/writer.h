@@ -66,6 +66,13 @@ static inline uint32_t pin_multiplier(const Instruction *pin) {
     return (2 * (uint32_t)pin->immediate + 1) * 0x01010101U;
 }
 
+/* A splice lays its vectors' words in a row, and each bit of the count that is worth whole words moves the row down by
+ * that `step`, the largest first. This is how many words are still needed after the step. A funnel shift then does what
+ * is left, for types under a word. Indexing the row instead would put it in local memory. */
+static inline int words_after_step(const Instruction *splice, int step) {
+    return bytes_of(splice) / 4 + step - type_size(splice->type) / 4;
+}
+
 /* A run of loads or of stores under one guard is one branch, because compile time grows steeply with branches. Gives
  * the first of the run that this access ends, or NULL if the run goes on. */
 const Instruction *run_ended_by(const Writer *writer, const Instruction *access);

@@ -13,8 +13,8 @@ enum { PORTABLE_CLUSTER = 8, MAX_CLUSTER = 16 };               /* In blocks. Onl
 
 typedef int ValueId;
 
-/* A value has `lanes` elements of its type, at most VECTOR_BYTES in all. Only loads, `vector`, `pack` and `pin` make
- * more than one. An `index` is a u32, i32 or i64, and a `guard` is a bool. */
+/* A value has `lanes` elements of its type, at most VECTOR_BYTES in all. Only loads, `vector`, `splice`, `pack` and
+ * `pin` make more than one. An `index` is a u32, i32 or i64, and a `guard` is a bool. */
 /* clang-format off */
 /*    id        text        gives  acts     operands: meaning */
 #define INSTRUCTIONS(X)                                                                                                \
@@ -31,6 +31,7 @@ typedef int ValueId;
     X(PREFETCH, "prefetch", false, true)  /* index, guard: asks for a global element to be brought into L2 */          \
     X(EXTRACT,  "extract",  true,  false) /* vector: its lane `immediate` */                                           \
     X(VECTOR,   "vector",   true,  false) /* parts of one width: all their lanes, the first lowest */                  \
+    X(SPLICE,   "splice",   true,  false) /* low, high, u32 count < lanes: their joined lanes from that one on */      \
     X(PACK,     "pack",     true,  false) /* two f32: both cast to a narrow float, as two lanes */                     \
     X(PIN,      "pin",      true,  false) /* value: itself, but no compiler can tell, for each `immediate` */          \
     X(SHUFFLE,  "shuffle",  true,  false) /* value: as the lane (this lane ^ `immediate`) has it; all 32 take part */  \

@@ -55,6 +55,11 @@ static bool is_vector(const Instruction *it, const Instruction **operands) {
     return it->operand_count > 1;
 }
 
+static bool is_splice(const Instruction *it, const Instruction **operands) {
+    return it->operand_count == 3 && is_like(it, operands[0]) && is_like(it, operands[1]) &&
+           is_scalar_of(operands[2], TKC_U32) && it->lanes > 1 && it->lanes * type_size(it->type) >= 8;
+}
+
 static bool is_argument(const Kernel *kernel, const Instruction *it) {
     if (it->immediate < 0 || it->immediate >= kernel->arguments.count) return false;
     const Argument *argument = &kernel->arguments.items[it->immediate];
@@ -76,6 +81,7 @@ static bool is_well_typed(const Kernel *kernel, const Instruction *it, const Ins
     case DO_PREFETCH: return is_access(kernel, it, operands, ACCESS_GUARD + 1) && !is_shared(kernel, it->memory);
     case DO_EXTRACT: return count == 1 && is_scalar_of(it, operands[0]->type) && it->immediate < operands[0]->lanes;
     case DO_VECTOR: return is_vector(it, operands);
+    case DO_SPLICE: return is_splice(it, operands);
     case DO_PACK:
         return count == 2 && is_scalar_of(operands[0], TKC_F32) && is_scalar_of(operands[1], TKC_F32) &&
                it->lanes == 2 && is_float(it->type) && is_narrow(it->type);

@@ -2,6 +2,8 @@
  *
  * A branch narrows the mask of active lanes, and a region that no lane enters is skipped. A value is visible only in
  * its own region, so it may hold anything in the lanes that are off; only variables and memory need the mask. */
+#include <string.h>
+
 #include "runtime/simulator/sanitizer.h"
 
 static const Kernel *kernel_of(const Warp *warp) { return warp->block->launch->kernel; }
@@ -97,6 +99,26 @@ static void build_vector(const Warp *warp, const Instruction *instruction, Regis
         insert(result, operand(warp, instruction, i), i * bytes, bytes);
 }
 
+/* A count that is too large loses its high bits, as on a GPU, and only the sanitizer minds. */
+static Status splice(const Warp *warp, const Instruction *instruction, Register *result, int words) {
+    const Register *low = operand(warp, instruction, 0), *high = operand(warp, instruction, 1);
+    const Register *counts = operand(warp, instruction, 2);
+    FOR_EACH_BIT (lane, warp->active) {
+        uint32_t row[2 * MAX_WORDS], count = counts->words[lane] % (uint32_t)instruction->lanes;
+        if (count != counts->words[lane] && warp->block->launch->sanitizer)
+            return thread_fault(warp->block, warp->first_thread + lane, instruction,
+                                "splices from lane %u of a vector of %d", counts->words[lane], instruction->lanes);
+        for (int word = 0; word < words; word++) {
+            row[word] = low[word].words[lane];
+            row[words + word] = high[word].words[lane];
+        }
+        const char *bytes = (const char *)row + (size_t)count * (size_t)type_size(instruction->type);
+        for (int word = 0; word < words; word++, bytes += WORD_BYTES)
+            memcpy(&result[word].words[lane], bytes, WORD_BYTES);
+    }
+    return TKC_OK;
+}
+
 static void pack(const Warp *warp, const Instruction *instruction, Routine *routine, Register *result) {
     int bytes = type_size(instruction->type);
     for (int i = 0; i < instruction->operand_count; i++) {
@@ -190,6 +212,7 @@ static Status run_instruction(Warp *warp, ValueId id, const Instruction *instruc
         extract(result, operand(warp, instruction, 0), (int)instruction->immediate * type_size(type), type_size(type));
         break;
     case DO_VECTOR: build_vector(warp, instruction, result); break;
+    case DO_SPLICE: return splice(warp, instruction, result, step->words);
     case DO_PACK: pack(warp, instruction, step->routine, result); break;
     case DO_SHUFFLE: return shuffle(warp, instruction, result, step->words);
     case DO_PIN:

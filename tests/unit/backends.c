@@ -182,6 +182,17 @@ START_TEST(assembles_a_send_of_every_width) {
     ck_assert(is_cubin(compile(_i, 90, CODE_CUBIN), 4));
 }
 
+START_TEST(splices_in_registers) {
+    for (int number = 0; number < TYPE_COUNT; number++) {
+        Type type = (Type)number;
+        for (int lanes = (int)larger(8 / type_size(type), 2); lanes * type_size(type) <= VECTOR_BYTES; lanes *= 2)
+            keep(rig_splice(unknown(type, lanes), unknown(type, lanes), unknown(TKC_U32, 1)));
+    }
+    const char *ptx = compile(_i, 75, CODE_PTX);
+    ck_assert(strstr(ptx, "shf.r.wrap") && !strstr(ptx, ".local") && !strstr(ptx, "bra"));
+    ck_assert(is_cubin(compile(_i, 90, CODE_CUBIN), 4));
+}
+
 /* ---- Folding. The kernel stores only where a value is wrong, so its PTX must have no store. ---- */
 
 enum { SAMPLE_COUNT = 12 };
@@ -341,6 +352,7 @@ Suite *backends_suite(void) {
     tcase_add_loop_test(tests, assembles_every_instruction, first, end);
     tcase_add_loop_test(tests, predicates_copies_sends_and_prefetches, first, end);
     tcase_add_loop_test(tests, assembles_a_send_of_every_width, first, end);
+    tcase_add_loop_test(tests, splices_in_registers, first, end);
     tcase_add_loop_test(tests, gives_ptx_for_a_gpu_newer_than_the_tools, first, end);
     tcase_add_loop_test(tests, compiles_side_by_side, first, end);
     tcase_add_test(tests, passes_on_nvrtcs_complaint);

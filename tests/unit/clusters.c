@@ -1,5 +1,5 @@
-/* Clusters, dynamic shared memory and copies, in kernels built by hand. They run on TKC_TEST_DEVICE, if it has what
- * they need. */
+/* Clusters, dynamic shared memory, copies and splices, in kernels built by hand. They run on TKC_TEST_DEVICE, if it has
+ * what they need. */
 #include <stdlib.h>
 
 #include "runtime/cache/load.h"
@@ -123,6 +123,26 @@ START_TEST(dynamic_arrays_lie_apart_and_fill_the_block) {
     ck_assert_uint_eq(api_activity().compiles, 1);
 }
 
+/* ---- Splices ---- */
+
+/* Thread t gets the vector that starts at element t, from the two aligned ones around it. */
+START_TEST(a_splice_is_a_load_off_alignment) {
+    Type type = (Type)(_i / 2);
+    int size = type_size(type), bytes = _i % 2 ? 16 : 8, lanes = bytes / size;
+    if (lanes == 1) return;
+    int x = rig_buffer(BUFFER_PARAMETER, "x", type, THREADS + lanes, 1);
+    int y = rig_buffer(BUFFER_RESULT, "y", type, (int64_t)THREADS * lanes, 1);
+    uint8_t *row = rig.addresses[x], *vectors = rig.addresses[y];
+    for (int i = 0; i < (THREADS + lanes) * size; i++) row[i] = (uint8_t)(i * i / 3 % (type == TKC_BOOL ? 2 : 251));
+    start_kernel(1, 0);
+    ValueId thread = rig_thread(), count = rig_with(OP_AND, thread, lanes - 1);
+    ValueId start = rig_binary(OP_SUBTRACT, thread, count), low = rig_load(x, lanes, start, 0, NONE);
+    ValueId vector = rig_splice(low, rig_load(x, lanes, start, lanes, NONE), count);
+    rig_store(y, rig_with(OP_MULTIPLY, thread, lanes), vector, NONE);
+    run_kernel();
+    for (int64_t i = 0; i < THREADS; i++) ck_assert_mem_eq(vectors + i * bytes, row + i * size, (size_t)bytes);
+}
+
 /* ---- Clusters ---- */
 
 static const int cluster_sizes[] = {2, 3, 7, 8, 13, 16};
@@ -212,6 +232,7 @@ Suite *clusters_suite(void) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, a_guarded_copy_of_each_width, 0, 3);
     tcase_add_test(tests, dynamic_arrays_lie_apart_and_fill_the_block);
+    tcase_add_loop_test(tests, a_splice_is_a_load_off_alignment, 0, 2 * TYPE_COUNT);
     tcase_add_loop_test(tests, blocks_exchange_in_a_loop, 0, COUNT_OF(cluster_sizes));
     tcase_add_loop_test(tests, a_send_keeps_the_bits_of_every_width, 0, TYPE_COUNT);
     tcase_add_test(tests, blocks_take_different_bodies);

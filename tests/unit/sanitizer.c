@@ -83,6 +83,15 @@ START_TEST(alignment_is_of_the_real_address) {
 }
 END_TEST
 
+START_TEST(a_splice_past_its_low_vector) {
+    int x = words(BUFFER_PARAMETER, "x", 4);
+    rig_kernel("k", 1, 32);
+    ValueId vector = rig_load(x, 4, rig_constant(TKC_U32, 0), 0, NONE);
+    rig_expect_fault(true, rig_splice(vector, vector, rig_thread()),
+                     "in kernel k, thread 4 of block 0 splices from lane 4 of a vector of 4");
+}
+END_TEST
+
 /* ---- Unwritten memory ---- */
 
 START_TEST(shared_memory_starts_unwritten_in_each_block) {
@@ -255,6 +264,7 @@ Suite *sanitizer_suite(void) {
     tcase_add_test(tests, a_store_to_a_gap);
     tcase_add_test(tests, a_store_to_an_input);
     tcase_add_test(tests, alignment_is_of_the_real_address);
+    tcase_add_test(tests, a_splice_past_its_low_vector);
     tcase_add_test(tests, shared_memory_starts_unwritten_in_each_block);
     tcase_add_test(tests, a_temporary_is_tracked_across_kernels);
     tcase_add_test(tests, a_temporary_is_lost_when_its_room_is_reused);

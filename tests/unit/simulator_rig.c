@@ -125,6 +125,11 @@ ValueId rig_prefetch(int memory, ValueId index, int64_t immediate, ValueId guard
     return rig_add(prefetch, 2, (ValueId[]){index, guard_or_true(guard)});
 }
 
+ValueId rig_splice(ValueId low, ValueId high, ValueId count) {
+    return rig_add((Instruction){DO_SPLICE, type_of(low), lanes_of(low), .immediate = 0}, 3,
+                   (ValueId[]){low, high, count});
+}
+
 ValueId rig_arrive(bool releases) { return rig_add((Instruction){DO_ARRIVE, .immediate = releases}, 0, NULL); }
 
 void rig_run(bool sanitize) {

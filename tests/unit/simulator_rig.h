@@ -53,6 +53,7 @@ ValueId rig_copy(int target, ValueId place, int memory, int lanes, ValueId index
 ValueId rig_send(int memory, ValueId peer, ValueId index, ValueId value, ValueId guard);
 ValueId rig_prefetch(int memory, ValueId index, int64_t immediate, ValueId guard);
 ValueId rig_arrive(bool releases);
+ValueId rig_splice(ValueId low, ValueId high, ValueId count);
 
 void rig_run(bool sanitize);
 void rig_expect_fault(bool sanitize, ValueId instruction, const char *message);
