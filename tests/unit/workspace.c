@@ -45,7 +45,7 @@ static Status run(float *y) {
     addresses[1] = y;
     for (int kernel = 0; kernel < KERNELS - 1; kernel++)
         addresses[written_by(kernel) - plan.buffers.items] = workspace + written_by(kernel)->offset;
-    return simulate(&plan, addresses, NULL, true, &diagnostic);
+    return simulate(&plan, addresses, NULL, true, NULL, &diagnostic);
 }
 
 static void assert_fault(Status status, Status expected, const char *words) {
