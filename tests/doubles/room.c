@@ -35,7 +35,7 @@ static void tear_down(void) {
 static Status launch_with(int cluster, int dynamic_bytes) {
     Device *device = api_context->device;
     jmp_buf escape;
-    CachedPlan cached = {.arena.escape = &escape, .plan = {&cached.arena, api_context->target}};
+    CachedPlan cached = {.arena.escape = &escape, .plan = {&cached.arena, .target = api_context->target}};
     Kernel kernel = {.name = "tkc_empty_0", .blocks = 48, .threads = 32, .cluster = cluster};
     if (dynamic_bytes)
         PUSH(&cached.arena, &kernel.memories,
