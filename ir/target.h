@@ -18,4 +18,7 @@ typedef struct {
 /* A typical GPU of the architecture. A device overwrites what it can measure. */
 Target target_for_arch(int arch);
 
+/* The most elements that wait in one block's registers. Several blocks must fit, so that some load while others add. */
+static inline int64_t longest_held_row(const Target *target) { return target->register_bytes / 32; }
+
 #endif

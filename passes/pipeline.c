@@ -32,7 +32,7 @@ static void print_schedules(Text *text, const Plan *plan) {
 
 static Status verify_schedules(const Plan *plan, Diagnostic *diagnostic) {
     for (int number = 0; number < plan->groups.count; number++) {
-        const char *fault = schedule_fault(&plan->schedules[number], plan->groups.items[number]);
+        const char *fault = schedule_fault(plan, plan->groups.items[number], &plan->schedules[number]);
         if (fault) return REPORT(diagnostic, TKC_ERROR_INTERNAL, NO_SPAN, "schedule %d is invalid: %s", number, fault);
     }
     return TKC_OK;
@@ -74,7 +74,7 @@ typedef struct {
 static const Pass pipeline[] = {
     {"elaborate", NULL,                 &graph_form,    NULL}, /* The front end has done this one. */
     {"simplify",  simplify_graph,       &graph_form,    NULL}, /* Share equal nodes and apply exact rewrites. */
-    {"split",     split_reductions,     &graph_form,    NULL}, /* Spread a few long reductions over many blocks. */
+    {"online",    find_online_reductions, &graph_form,  NULL}, /* Let dependent reductions share a pass. */
     {"fma",       contract_products,    &graph_form,    NULL}, /* Fuse products with the sums that use them. */
     {"precision", relax_precision,      &graph_form,    NULL}, /* Use cheaper forms where the results cannot show it. */
     {"fuse",      fuse_graph,           &group_form,    NULL}, /* Decide which operations share a kernel. */

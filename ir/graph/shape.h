@@ -5,7 +5,7 @@
 #include "ir/support/integer.h"
 #include "ir/support/text.h"
 
-enum { MAX_RANK = TKC_MAX_RANK, VECTOR_BYTES = 16 };
+enum { MAX_RANK = TKC_MAX_RANK, VECTOR_BYTES = 16, LINE_BYTES = 128 };
 
 #define MAX_ELEMENTS ((int64_t)1 << 48)
 

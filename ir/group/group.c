@@ -16,7 +16,7 @@ static int64_t term_detail(const Term *term) {
     case TERM_LOAD:
     case TERM_STORE: return term->buffer;
     case TERM_APPLY: return term->op;
-    case TERM_REDUCE: return (int64_t)term->reduced * REDUCER_COUNT + term->reducer;
+    case TERM_REDUCE: return ((int64_t)term->reduced * REDUCER_COUNT + term->reducer) * 2 + term->is_along_rows;
     case TERM_POSITION:
     case TERM_TEST: break;
     }

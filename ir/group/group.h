@@ -20,7 +20,7 @@ typedef enum {
     TERM_TEST,     /* Whether the index is negative. */
     TERM_LOAD,     /* A buffer's element at the index. Its operand, if it has one, says where that element exists. */
     TERM_APPLY,
-    TERM_REDUCE, /* Its operands folded over some axes. For argmax and argmin, the index is each element's position. */
+    TERM_REDUCE, /* Its operands folded over some axes. The index, where it matters, is each element's position. */
     TERM_STORE,  /* Writes its operand to a buffer at the index, which reaches each element once. */
 } TermKind;
 
@@ -38,6 +38,7 @@ typedef struct {
         struct {
             Reducer reducer;
             Mask reduced;
+            bool is_along_rows; /* Under batch invariance, whether the graph reduced its operand's last axis. */
         };
     };
     Mask axes; /* What it varies over. group_add works this out. */
@@ -54,6 +55,11 @@ typedef struct Group {
     Domain domain;
     ARRAY(Term) terms;
     Map numbers;
+
+    /* Blocks may share out some reduced axes. A reduction over them then covers only its block's part, and can only be
+     * stored: each part goes to a copy of its own, and the copies lie end to end in the buffer. */
+    Mask shared_out;
+    int64_t parts; /* It is 0 while the tiler is still free to choose. */
 } Group;
 
 static inline const Term *group_term(const Group *group, TermId id) { return &group->terms.items[id]; }
@@ -64,6 +70,15 @@ static inline bool is_sink(const Term *term) { return term->kind == TERM_REDUCE 
 
 /* The axes that computing the term runs over. */
 static inline Mask term_span(const Term *term) { return term->axes | (term->kind == TERM_REDUCE ? term->reduced : 0); }
+
+static inline bool is_partial(const Group *group, const Term *term) {
+    return term->kind == TERM_REDUCE && (term->reduced & group->shared_out);
+}
+
+/* How many copies a store writes. */
+static inline int64_t store_copies(const Group *group, const Term *store) {
+    return is_partial(group, group_term(group, store->operands[0])) ? group->parts : 1;
+}
 
 Group *group_create(IndexPool *pool, const Domain *domain);
 

@@ -22,7 +22,8 @@ static bool is_well_typed(const Plan *plan, const Group *group, const Term *term
 /* A temporary holds only as much as is read of it. */
 static bool writes_each_element_once(const Plan *plan, const Group *group, const Term *store) {
     const Buffer *buffer = &plan->buffers.items[store->buffer];
-    int64_t unwritten = shape_size(buffer->shape) - domain_size(&group->domain, store->axes);
+    int64_t unwritten =
+        shape_size(buffer->shape) - domain_size(&group->domain, store->axes) * store_copies(group, store);
     return store->axes == store->index.sum->variables &&
            (buffer->kind == BUFFER_TEMPORARY ? unwritten >= 0 : !unwritten);
 }
@@ -31,6 +32,8 @@ static const char *term_fault(const Plan *plan, const Group *group, TermId id) {
     const Term *term = group_term(group, id);
     for (int i = 0; i < term->operand_count; i++)
         if (term->operands[i] < 0 || term->operands[i] >= id) return "does not come after its operands";
+    for (int i = 0; i < term->operand_count && term->kind != TERM_STORE; i++)
+        if (is_partial(group, group_term(group, term->operands[i]))) return "uses a partial reduction";
     if (!is_subset(term_span(term), first_bits(group->domain.count))) return "has an axis outside the domain";
     if (!is_well_typed(plan, group, term)) return "has a type that does not follow from its operands";
     if (term->kind == TERM_STORE && !writes_each_element_once(plan, group, term)) return "does not fill its buffer";

@@ -3,7 +3,8 @@
 #define OP_INFO(id, text, arity, operands, cost, traits) {text, arity, operands, cost, traits},
 const OpInfo op_table[OP_COUNT] = {OPS(OP_INFO)};
 
-#define REDUCER_INFO(id, text, arity, operands, merge, position) {text, arity, operands, OP_##merge, position},
+#define REDUCER_INFO(id, text, arity, operands, merge, position, leader, parts) \
+    {text, arity, operands, OP_##merge, position, REDUCE_##leader, parts},
 const ReducerInfo reducer_table[REDUCER_COUNT] = {REDUCERS(REDUCER_INFO)};
 
 bool op_accepts(Op op, Type result, const Type *operands) {

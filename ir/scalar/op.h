@@ -99,23 +99,30 @@ enum {
     X(FAST_EXP2,       "fast_exp2",       1,     ON_FLOATS,   2,    INTERNAL | APPROXIMATES)
 
 /* A reduction folds its operand with `merge`. `dot` sums the products of two operands, with one rounding a term. Those
- * that find a position give, as i64, the place of the element that `merge` keeps. */
-/*    id       text      arity  operands    merge     finds a position */
-#define REDUCERS(X)                                           \
-    X(SUM,     "sum",    1,     ON_NUMBERS, ADD,      false)  \
-    X(DOT,     "dot",    2,     ON_FLOATS,  ADD,      false)  \
-    X(PRODUCT, "prod",   1,     ON_NUMBERS, MULTIPLY, false)  \
-    X(MAX,     "max",    1,     ON_ANY,     MAXIMUM,  false)  \
-    X(MIN,     "min",    1,     ON_ANY,     MINIMUM,  false)  \
-    X(ARGMAX,  "argmax", 1,     ON_ANY,     MAXIMUM,  true)   \
-    X(ARGMIN,  "argmin", 1,     ON_ANY,     MINIMUM,  true)
+ * that find a position give, as i64, the place of the element that `merge` keeps.
+ *
+ * Some need another reduction of the same operand, their leader, and find both in one pass by carrying a state of
+ * several parts. `spread` sums the squares of x - mean(x). `exp_sum` sums exp((x - max(x)) * rate) for a constant rate
+ * above 0, taking an infinite maximum for the nearest number; `fast_exp2_sum` does so with fast_exp2. */
+/*    id             text             arity  operands    merge     position  leader   parts */
+#define REDUCERS(X)                                                                     \
+    X(SUM,           "sum",           1,     ON_NUMBERS, ADD,      false,    SUM,     1) \
+    X(DOT,           "dot",           2,     ON_FLOATS,  ADD,      false,    DOT,     1) \
+    X(PRODUCT,       "prod",          1,     ON_NUMBERS, MULTIPLY, false,    PRODUCT, 1) \
+    X(MAX,           "max",           1,     ON_ANY,     MAXIMUM,  false,    MAX,     1) \
+    X(MIN,           "min",           1,     ON_ANY,     MINIMUM,  false,    MIN,     1) \
+    X(ARGMAX,        "argmax",        1,     ON_ANY,     MAXIMUM,  true,     MAX,     2) \
+    X(ARGMIN,        "argmin",        1,     ON_ANY,     MINIMUM,  true,     MIN,     2) \
+    X(SPREAD,        "spread",        1,     ON_FLOATS,  ADD,      false,    SUM,     4) \
+    X(EXP_SUM,       "exp_sum",       2,     ON_FLOATS,  ADD,      false,    MAX,     2) \
+    X(FAST_EXP2_SUM, "fast_exp2_sum", 2,     ON_FLOATS,  ADD,      false,    MAX,     2)
 
 #define OP_ID(id, ...) OP_##id,
 #define REDUCER_ID(id, ...) REDUCE_##id,
 #define PLUS_ONE(...) +1 /* NOLINT(bugprone-macro-parentheses) */
 typedef enum { OPS(OP_ID) } Op;
 typedef enum { REDUCERS(REDUCER_ID) } Reducer;
-enum { OP_COUNT = 0 OPS(PLUS_ONE), REDUCER_COUNT = 0 REDUCERS(PLUS_ONE), MAX_ARITY = 3 };
+enum { OP_COUNT = 0 OPS(PLUS_ONE), REDUCER_COUNT = 0 REDUCERS(PLUS_ONE), MAX_ARITY = 3, MAX_STATE = 4 };
 /* clang-format on */
 
 typedef struct {
@@ -128,6 +135,8 @@ typedef struct {
     int arity, operands;
     Op merge;
     bool finds_position;
+    Reducer leader; /* Itself, if it has none. */
+    int parts;
 } ReducerInfo;
 
 extern const OpInfo op_table[OP_COUNT];

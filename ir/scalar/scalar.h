@@ -2,6 +2,8 @@
 #ifndef IR_SCALAR_SCALAR_H
 #define IR_SCALAR_SCALAR_H
 
+#include <float.h>
+
 #include "ir/scalar/op.h"
 #include "ir/support/text.h"
 
@@ -32,6 +34,9 @@ Scalar scalar_apply(Op op, Type result, Type operand, const Scalar *operands);
 
 /* Where a reduction of `type` starts: 0, 1, or the lowest or highest value. */
 Scalar reducer_identity(Reducer reducer, Type type);
+
+/* The greatest finite f32 or f64. */
+static inline double largest_float(Type type) { return type == TKC_F32 ? FLT_MAX : DBL_MAX; }
 
 /* The shortest decimal that reads back as the same value, in any locale: 3, 0.1, 2.0, -0.0, inf, nan, True. */
 void scalar_print(Text *text, Type type, Scalar value);

@@ -1,6 +1,7 @@
 #include "ir/schedule/peel.h"
 
 #include "ir/schedule/traffic.h"
+#include "ir/schedule/update.h"
 
 bool find_row_start(const Plan *plan, const Group *group, const Dimension *dimension, const Term *access,
                     Index *start) {
@@ -18,12 +19,28 @@ Index leading_row_start(const Plan *plan, const Group *group, const Dimension *d
     int64_t most = 0;
     FOR_EACH (const Term, term, group->terms) {
         Index start;
-        if (!is_access(term) || access_elements(group, term) <= most) continue;
-        if (!find_row_start(plan, group, dimension, term, &start)) continue;
+        int64_t weight = is_access(term) ? 2 * access_elements(group, term) + (term->kind == TERM_STORE) : 0;
+        if (weight <= most || !find_row_start(plan, group, dimension, term, &start)) continue;
         leading = start;
-        most = access_elements(group, term);
+        most = weight;
     }
     return leading;
+}
+
+bool keeps_step(const Group *group, Index start, Index leading, int64_t width) {
+    Index apart = index_add(group->pool, start, -1, leading);
+    return sum_divisor(apart.sum) % width == 0 && apart.offset % width == 0;
+}
+
+/* A guarded load may lack part of its row, and the neighbours of an overwritten one may be another thread's to write.
+ */
+bool is_spliced(const Plan *plan, const Group *group, const Dimension *dimension, const Term *term) {
+    int64_t width = dimension->factors[LEVEL_VECTOR];
+    Index start;
+    if (term->kind != TERM_LOAD || term->operand_count || overwriter_of(plan, term) != NONE) return false;
+    if (dimension->factors[LEVEL_WARP] * dimension->factors[LEVEL_LANE] < 4 * width) return false;
+    return width * type_size(term->type) >= VECTOR_BYTES / 2 && find_row_start(plan, group, dimension, term, &start) &&
+           !keeps_step(group, start, leading_row_start(plan, group, dimension), width);
 }
 
 /* Each row is cut in its own way, so a thread must have one row only. */
@@ -31,8 +48,9 @@ static const char *dimension_fault(const Schedule *schedule, const Group *group,
     const Dimension *dimension = &schedule->dimensions[number];
     Mask others = ALL_DIMENSIONS & ~bit(number);
     int64_t width = dimension->factors[LEVEL_VECTOR];
-    if (schedule_dimensions_of(schedule, group_reduced_axes(group)) != bit(number))
-        return "only the one reduced dimension can be peeled";
+    if (!dimension->axis_count || (schedule_dimensions_of(schedule, group_reduced_axes(group)) & others))
+        return "no dimension but the peeled one can be reduced";
+    if (schedule->is_staged) return "a staged tile cannot be peeled";
     if (schedule_slots(schedule, others) > 1 || schedule_factor(schedule, others, LEVEL_LOOP) > 1)
         return "a thread would have several peeled rows";
     if (width < 2 || !is_power_of_two(width) || dimension->extent < 4 * width)

@@ -1,5 +1,8 @@
 /* Peeling: a row that starts or ends off alignment still moves in whole vectors. They start at the row's first aligned
- * element, and the few elements before and after them are shared out, one to a thread, in one more slot. */
+ * element, and the few elements before and after them are shared out, one to a thread, in one more slot.
+ *
+ * An operand whose rows are out of step with the leading ones, such as a norm's weights, has each vector spliced from
+ * two aligned ones. So that those lie inside its row, each end then takes a margin of one more vector. */
 #ifndef IR_SCHEDULE_PEEL_H
 #define IR_SCHEDULE_PEEL_H
 
@@ -9,8 +12,14 @@
  * other axes that counts from an aligned address. */
 bool find_row_start(const Plan *plan, const Group *group, const Dimension *dimension, const Term *access, Index *start);
 
-/* The start of the largest such access, which is the one that a peeled dimension is aligned to, or else 0. */
+/* The start of the largest such access, a store if there is a tie, or else 0. A peeled dimension is aligned to it. */
 Index leading_row_start(const Plan *plan, const Group *group, const Dimension *dimension);
+
+/* Whether two rows are equally far from the start of a vector. */
+bool keeps_step(const Group *group, Index start, Index leading, int64_t width);
+
+/* Whether the term is a load that a peeled dimension splices. */
+bool is_spliced(const Plan *plan, const Group *group, const Dimension *dimension, const Term *term);
 
 /* Why a dimension cannot be peeled as the schedule says, or NULL. */
 const char *peeling_fault(const Schedule *schedule, const Group *group);

@@ -1,6 +1,6 @@
 #include "ir/schedule/schedule.h"
 
-#include "ir/schedule/peel.h"
+#include "ir/schedule/route.h"
 
 Mask dimension_axes(const Dimension *dimension) {
     Mask axes = 0;
@@ -49,18 +49,37 @@ int schedule_threads(const Schedule *schedule) {
     return WARP_SIZE * (int)schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_WARP);
 }
 
-/* A reduction inside a loop is lowered once for each pass that needs it, and all of them share one array. */
-int64_t schedule_shared_bytes(const Schedule *schedule, const Group *group) {
+/* Each result has a state from each warp, one from each block, and one that is dealt back. A reduction inside a loop is
+ * lowered once for each pass that needs it, and all of them share one array. */
+static int64_t exchange_bytes(const Schedule *schedule, const Group *group, const Term *reduction) {
+    Mask reduced = schedule_dimensions_of(schedule, reduction->reduced);
+    int64_t warps = schedule_factor(schedule, reduced, LEVEL_WARP);
+    int64_t blocks = schedule_factor(schedule, reduced, LEVEL_CLUSTER);
+    int64_t results = schedule_slots(schedule, schedule_dimensions_of(schedule, reduction->axes)) *
+                      schedule_threads(schedule) / schedule_factor(schedule, reduced, LEVEL_LANE) / warps;
+    int64_t count = results * ((warps > 1 ? warps + 1 : 0) + (blocks > 1 ? blocks : 0));
+    const ReducerInfo *reducer = &reducer_table[reduction->reducer];
+    int size = type_size(group_term(group, reduction->operands[0])->type);
+    return (reducer->parts - 1) * round_up(count * size, VECTOR_BYTES) +
+           round_up(count * type_size(reduction->type), VECTOR_BYTES);
+}
+
+int64_t schedule_exchange_bytes(const Schedule *schedule, const Group *group) {
     int64_t bytes = 0;
-    FOR_EACH (const Term, term, group->terms) {
-        Mask reduced = term->kind == TERM_REDUCE ? schedule_dimensions_of(schedule, term->reduced) : 0;
-        if (schedule_factor(schedule, reduced, LEVEL_WARP) == 1) continue;
-        int64_t count = schedule_slots(schedule, schedule_dimensions_of(schedule, term->axes)) *
-                        schedule_threads(schedule) / schedule_factor(schedule, reduced, LEVEL_LANE);
-        bytes += round_up(count * type_size(group_term(group, term->operands[0])->type), VECTOR_BYTES);
-        if (reducer_table[term->reducer].finds_position) bytes += round_up(count * type_size(TKC_I64), VECTOR_BYTES);
-    }
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE) bytes += exchange_bytes(schedule, group, term);
     return bytes;
+}
+
+int64_t schedule_shared_bytes(const Plan *plan, const Group *group, const Schedule *schedule) {
+    int64_t bytes = schedule_exchange_bytes(schedule, group);
+    if (!has_routes(schedule)) return bytes;
+    const Route *routes = find_routes(plan, group, schedule);
+    for (TermId id = 0; id < group->terms.count; id++) {
+        int64_t count = smaller(routes[id].count, INT32_MAX);
+        bytes += round_up(count * type_size(group_term(group, id)->type), VECTOR_BYTES);
+    }
+    return round_up(bytes, DYNAMIC_ALIGNMENT) + DYNAMIC_ALIGNMENT;
 }
 
 Dimension *schedule_add_dimension(Schedule *schedule) {
@@ -83,8 +102,15 @@ int64_t dimension_coverage(const Dimension *dimension) {
     return product;
 }
 
+int64_t dimension_tile(const Dimension *dimension) {
+    int64_t product = 1;
+    for (int level = LEVEL_UNROLL; level < LEVEL_COUNT; level++) product *= dimension->factors[level];
+    return product;
+}
+
 int64_t dimension_remaining(const Dimension *dimension) {
-    return ceiling_divide(dimension->extent, dimension_coverage(dimension));
+    int64_t in_ends = dimension->is_peeled ? dimension->extent % dimension->factors[LEVEL_VECTOR] : 0;
+    return larger(ceiling_divide(dimension->extent - in_ends, dimension_coverage(dimension)), 1);
 }
 
 void dimension_cover_rest(Dimension *dimension, bool is_reduced) {
@@ -98,41 +124,4 @@ void dimension_coordinates(IndexPool *pool, const Domain *domain, const Dimensio
     for (int i = 0; i < dimension->axis_count; i++) extents[i] = domain->extents[dimension->axes[i]];
     index_unflatten(pool, position, extents, dimension->axis_count, coordinates);
     for (int i = 0; i < dimension->axis_count; i++) axes[dimension->axes[i]] = coordinates[i];
-}
-
-static const char *coverage_fault(const Schedule *schedule, const Domain *domain) {
-    Mask covered = 0;
-    for (const Dimension *it = schedule->dimensions; it < schedule->dimensions + schedule->count; it++) {
-        if (dimension_remaining(it) > 1) return "its factors do not cover a dimension";
-        if (dimension_coverage(it) > 2 * MAX_ELEMENTS) return "its factors are too large";
-        covered |= dimension_axes(it);
-    }
-    return covered == first_bits(domain->count) ? NULL : "it leaves an axis out";
-}
-
-static const char *hardware_fault(const Schedule *schedule, const Group *group) {
-    if (schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_LANE) != WARP_SIZE) return "its lanes do not multiply to 32";
-    if (schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_WARP) > MAX_THREADS / WARP_SIZE) return "it has over 32 warps";
-    if (schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID) > INT32_MAX) return "it has over 2^31 - 1 blocks";
-    if (schedule_slots(schedule, ALL_DIMENSIONS) > MAX_SLOTS) return "a thread would hold over 256 elements";
-    if (schedule_shared_bytes(schedule, group) > MAX_SHARED_BYTES) return "it needs over 48 KiB of shared memory";
-    return NULL;
-}
-
-static const char *reduction_fault(const Schedule *schedule, const Term *reduction) {
-    Mask reduced = schedule_dimensions_of(schedule, reduction->reduced);
-    if (!reduced) return NULL;
-    if (reduced & schedule_dimensions_of(schedule, ~reduction->reduced)) return "it mixes reduced axes with others";
-    if (reduced & schedule_dimensions_at(schedule, LEVEL_GRID)) return "it reduces across the grid";
-    if (!is_subset(schedule_dimensions_of(schedule, reduction->axes), first_bits(next_bit(reduced, 0))))
-        return "a reduction varies over a dimension that comes after one that it removes";
-    return NULL;
-}
-
-const char *schedule_fault(const Schedule *schedule, const Group *group) {
-    const char *fault = coverage_fault(schedule, &group->domain);
-    FOR_EACH (const Term, term, group->terms)
-        if (!fault && term->kind == TERM_REDUCE) fault = reduction_fault(schedule, term);
-    if (!fault) fault = hardware_fault(schedule, group);
-    return fault ? fault : peeling_fault(schedule, group);
 }

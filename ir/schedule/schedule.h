@@ -10,14 +10,15 @@
 
 /* From the most significant factor of a position to the least. */
 /* clang-format off */
-/*    id      text        a reduction across it is */
-#define LEVELS(X)                                                     \
-    X(GRID,   "grid")   /* not allowed */                             \
-    X(LOOP,   "loop")   /* a fold in the thread, in a rolled loop */  \
-    X(UNROLL, "unroll") /* a fold in the thread */                    \
-    X(WARP,   "warp")   /* shared memory and a barrier */             \
-    X(LANE,   "lane")   /* shuffles */                                \
-    X(VECTOR, "vector") /* a fold in the thread */
+/*    id       text         a reduction across it is */
+#define LEVELS(X)                                                                    \
+    X(GRID,    "grid")    /* left in parts, if the group shares out these axes */    \
+    X(CLUSTER, "cluster") /* the other blocks' shared memory, and a barrier */       \
+    X(LOOP,    "loop")    /* a fold in the thread, in a rolled loop */               \
+    X(UNROLL,  "unroll")  /* a fold in the thread */                                 \
+    X(WARP,    "warp")    /* shared memory and a barrier */                          \
+    X(LANE,    "lane")    /* shuffles */                                             \
+    X(VECTOR,  "vector")  /* a fold in the thread */
 
 #define LEVEL_ID(id, text) LEVEL_##id,
 typedef enum { LEVELS(LEVEL_ID) } Level;
@@ -37,20 +38,25 @@ typedef struct {
     bool is_peeled; /* See peel.h. */
 } Dimension;
 
-/* How a value that is needed both before and after a reduction waits, where no loop makes the thread read it again. */
+/* How a value that is needed both before and after a reduction waits. Only the last way outlasts a loop; under the
+ * others, a loop reads memory again. */
 typedef enum {
     WAIT_COMPUTED, /* In registers, as it was computed. */
     WAIT_PACKED,   /* Only what was loaded stays in registers, and the rest is computed again. */
+    WAIT_PARKED,   /* What was loaded stays in shared memory. */
 } Wait;
 
 typedef struct Schedule {
-    /* Loops nest in this order, so what a reduction varies over comes before what it removes. */
+    /* Loops nest in this order, so those that a reduction varies over come before those that it removes. */
     Dimension dimensions[MAX_DIMENSIONS];
     int count;
 
     /* The dimension along which neighbouring threads lie. The others follow it from last to first. */
     int fastest;
     Wait wait;
+    bool is_staged; /* A block's tile goes through shared memory, wherever route.h finds a way. */
+    int prefetch;   /* How many turns ahead the outermost loop asks L2 for its loads, or 0. */
+    int resident;   /* The blocks that registers must let share a multiprocessor, or 0 to leave it to the assembler. */
 } Schedule;
 
 Mask dimension_axes(const Dimension *dimension);
@@ -69,8 +75,16 @@ int64_t schedule_slots(const Schedule *schedule, Mask dimensions);
 
 int schedule_threads(const Schedule *schedule);
 
-/* The shared memory through which warps exchange their partial reductions. */
-int64_t schedule_shared_bytes(const Schedule *schedule, const Group *group);
+static inline int64_t schedule_blocks(const Schedule *schedule) {
+    return schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID) *
+           schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_CLUSTER);
+}
+
+/* At least the shared memory through which warps and blocks exchange their partial reductions. */
+int64_t schedule_exchange_bytes(const Schedule *schedule, const Group *group);
+
+/* That, and the arrays of the accesses that go through shared memory. */
+int64_t schedule_shared_bytes(const Plan *plan, const Group *group, const Schedule *schedule);
 
 /* A dimension of the axes so far, with every factor 1. */
 Dimension *schedule_add_dimension(Schedule *schedule);
@@ -79,7 +93,10 @@ void dimension_add_axis(Dimension *dimension, const Domain *domain, int axis);
 /* The product of the factors. */
 int64_t dimension_coverage(const Dimension *dimension);
 
-/* How many more times the factors must repeat to cover the extent. */
+/* The positions that a block takes at a time. */
+int64_t dimension_tile(const Dimension *dimension);
+
+/* How many more times the factors must repeat to cover the extent, or the whole vectors of a peeled one. */
 int64_t dimension_remaining(const Dimension *dimension);
 
 /* Gives those repeats to the loop of a reduced dimension, or else to the grid. Neither is in a kernel's code. */
@@ -90,7 +107,7 @@ void dimension_coordinates(IndexPool *pool, const Domain *domain, const Dimensio
                            Index *axes);
 
 /* Why the schedule cannot run the group, or NULL if it can. */
-const char *schedule_fault(const Schedule *schedule, const Group *group);
+const char *schedule_fault(const Plan *plan, const Group *group, const Schedule *schedule);
 
 /* Such as "[a0] grid=64 [a1] unroll=2 warp=8 lane=32 vector=8 fastest". */
 void schedule_print(Text *text, const Schedule *schedule);

@@ -6,6 +6,7 @@
 
 #define LEVEL_NAME(id, text) text,
 static const char *const level_names[LEVEL_COUNT] = {LEVELS(LEVEL_NAME)};
+static const char *const wait_names[] = {[WAIT_PACKED] = "packed", [WAIT_PARKED] = "parked"};
 
 void schedule_print(Text *text, const Schedule *schedule) {
     for (int number = 0; number < schedule->count; number++) {
@@ -19,8 +20,13 @@ void schedule_print(Text *text, const Schedule *schedule) {
         if (dimension->is_peeled) text_print(text, " peeled");
         if (number == schedule->fastest && number != schedule->count - 1) text_print(text, " fastest");
     }
-    if (schedule->wait == WAIT_PACKED) text_print(text, " packed");
+    if (schedule->wait != WAIT_COMPUTED) text_print(text, " %s", wait_names[schedule->wait]);
+    if (schedule->is_staged) text_print(text, " staged");
+    if (schedule->prefetch) text_print(text, " prefetch=%d", schedule->prefetch);
+    if (schedule->resident) text_print(text, " resident=%d", schedule->resident);
 }
+
+enum { MOST_COUNTED = 16 };
 
 typedef struct {
     const char *at;
@@ -59,36 +65,50 @@ static const char *read_axes(Reader *reader, Dimension *dimension) {
     return NULL;
 }
 
+static const char *read_count(Reader *reader, int *count) {
+    int64_t number = accept(reader, "=") ? read_number(reader) : NONE;
+    if (number < 1 || number > MOST_COUNTED) return "= and a number from 1 to 16";
+    *count = (int)number;
+    return NULL;
+}
+
+static bool accept_mark(Reader *reader, Schedule *schedule) {
+    if (accept(reader, "peeled")) return schedule->dimensions[schedule->count - 1].is_peeled = true;
+    if (accept(reader, "staged")) return schedule->is_staged = true;
+    for (int wait = WAIT_PACKED; wait < COUNT_OF(wait_names); wait++) {
+        if (!accept(reader, wait_names[wait])) continue;
+        schedule->wait = wait;
+        return true;
+    }
+    if (!accept(reader, "fastest")) return false;
+    schedule->fastest = schedule->count - 1;
+    return true;
+}
+
 static const char *read_item(Reader *reader, Schedule *schedule) {
     if (accept(reader, "["))
         return schedule->count < MAX_DIMENSIONS ? read_axes(reader, schedule_add_dimension(schedule))
                                                 : "at most 8 dimensions";
     if (schedule->count == 0) return "a dimension such as [a0 a1]";
-    if (accept(reader, "fastest")) {
-        schedule->fastest = schedule->count - 1;
-        return NULL;
-    }
-    if (accept(reader, "peeled")) {
-        schedule->dimensions[schedule->count - 1].is_peeled = true;
-        return NULL;
-    }
-    if (accept(reader, "packed")) {
-        schedule->wait = WAIT_PACKED;
-        return NULL;
-    }
+    if (accept_mark(reader, schedule)) return NULL;
+    if (accept(reader, "prefetch")) return read_count(reader, &schedule->prefetch);
+    if (accept(reader, "resident")) return read_count(reader, &schedule->resident);
     for (int level = 0; level < LEVEL_COUNT; level++) {
         if (!accept(reader, level_names[level])) continue;
         int64_t factor = accept(reader, "=") ? read_number(reader) : NONE;
         schedule->dimensions[schedule->count - 1].factors[level] = factor;
         return factor > 0 ? NULL : "= and a factor of at least 1";
     }
-    return "grid, loop, unroll, warp, lane, vector, peeled, fastest, packed or [";
+    return "a level such as warp, a mark such as peeled, or [";
 }
 
 static void cover_the_rest(Schedule *schedule, const Group *group) {
-    Mask reduced = schedule_dimensions_of(schedule, group_reduced_axes(group));
-    for (int number = 0; number < schedule->count; number++)
-        dimension_cover_rest(&schedule->dimensions[number], has_bit(reduced, number));
+    Mask reduced = group_reduced_axes(group);
+    for (Dimension *it = schedule->dimensions; it < schedule->dimensions + schedule->count; it++) {
+        if ((dimension_axes(it) & group->shared_out) && it->factors[LEVEL_GRID] == 1)
+            it->factors[LEVEL_GRID] = group->parts;
+        dimension_cover_rest(it, dimension_axes(it) & reduced);
+    }
 }
 
 Status schedule_parse(const char **text, const Group *group, Schedule *schedule, Diagnostic *diagnostic) {

@@ -1,5 +1,7 @@
 #include "ir/schedule/traffic.h"
 
+#include "ir/schedule/route.h"
+
 /* For each axis, the coordinates in [from, to) are those that pass a guard. */
 typedef struct {
     int64_t from[MAX_AXES], to[MAX_AXES];
@@ -41,21 +43,23 @@ int64_t buffer_elements(const Buffer *buffer) {
     return smaller(count, layout_reach(buffer->shape, &buffer->layout).count);
 }
 
-int *group_depths(const Group *group) {
+static int *find_depths(const Group *group, const Schedule *schedule) {
+    Mask looped = schedule_dimensions_at(schedule, LEVEL_LOOP);
     int *depths = NEW(group->pool->arena, int, group->terms.count);
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
         for (int i = 0; i < term->operand_count; i++) {
-            TermId operand = term->operands[i];
-            depths[id] = (int)larger(depths[id], depths[operand] + (group_term(group, operand)->kind == TERM_REDUCE));
+            const Term *operand = group_term(group, term->operands[i]);
+            bool ends_pass =
+                operand->kind == TERM_REDUCE && !(schedule_dimensions_of(schedule, operand->axes) & looped);
+            depths[id] = (int)larger(depths[id], depths[term->operands[i]] + ends_pass);
         }
     }
     return depths;
 }
 
-/* For each term, the depths of the sinks that compute it. */
-static Mask *find_passes(const Group *group) {
-    const int *depths = group_depths(group);
+Mask *group_passes(const Group *group, const Schedule *schedule) {
+    const int *depths = find_depths(group, schedule);
     Mask *passes = NEW(group->pool->arena, Mask, group->terms.count);
     for (TermId id = group->terms.count - 1; id >= 0; id--) {
         const Term *term = group_term(group, id);
@@ -77,16 +81,19 @@ static int64_t claim_elements(const Plan *plan, const Group *group, const Term *
 
 int64_t *group_traffic(const Plan *plan, const Group *group, const Schedule *schedule) {
     Arena *arena = group->pool->arena;
-    const Mask *passes = find_passes(group);
+    const Mask *passes = group_passes(group, schedule);
+    const Route *routes = find_routes(plan, group, schedule);
     Mask looped = schedule_dimensions_at(schedule, LEVEL_LOOP);
     Map firsts = {.arena = arena};
     int64_t *claimed = NEW(arena, int64_t, group->terms.count);
     int64_t *bytes = NEW(arena, int64_t, group->terms.count);
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
-        if (term->kind == TERM_STORE) bytes[id] = access_elements(group, term) * type_size(term->type);
+        if (term->kind == TERM_STORE)
+            bytes[id] = access_elements(group, term) * store_copies(group, term) * type_size(term->type);
         if (term->kind != TERM_LOAD) continue;
-        int repeats = looped & schedule_dimensions_of(schedule, term->axes) ? __builtin_popcount(passes[id]) : 1;
+        bool is_read_again = routes[id].kind == ROUTE_DIRECT && (looped & schedule_dimensions_of(schedule, term->axes));
+        int repeats = is_read_again ? __builtin_popcount(passes[id]) : 1;
         bytes[id] = claim_elements(plan, group, term, &firsts, claimed) * type_size(term->type) * repeats;
     }
     return bytes;

@@ -10,11 +10,11 @@ int64_t access_elements(const Group *group, const Term *access);
 /* The elements of a buffer, not counting the repeats that a zero stride makes. */
 int64_t buffer_elements(const Buffer *buffer);
 
-/* For each term, the most reductions on any path to it. Sinks of one depth can share a pass over the data. */
-int *group_depths(const Group *group);
+/* For each term, the passes over the data that compute it. A reduction ends a pass, unless a loop holds it whole. */
+Mask *group_passes(const Group *group, const Schedule *schedule);
 
 /* For each term, the bytes that it moves: none for a load of what the group's earlier loads cover, and more for one
- * that a loop repeats after a reduction. */
+ * that a loop repeats after a reduction, unless it is parked. */
 int64_t *group_traffic(const Plan *plan, const Group *group, const Schedule *schedule);
 
 #endif

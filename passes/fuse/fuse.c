@@ -6,7 +6,6 @@
 
 #include "ir/schedule/update.h"
 #include "passes/passes.h"
-#include "passes/tile/tile.h"
 
 static void add_callers_buffers(Plan *plan) {
     const Graph *graph = plan->graph;
@@ -88,6 +87,7 @@ static void make_groups(Plan *plan, IndexPool *pool, const bool *is_delayed, int
     }
     make_stages(plan, pool, destinations);
     if (!plan->options.no_fuse) merge_groups(plan, destinations);
+    split_groups(plan);
     postpone_updates(plan);
 }
 

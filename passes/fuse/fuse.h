@@ -2,7 +2,7 @@
 #ifndef PASSES_FUSE_FUSE_H
 #define PASSES_FUSE_FUSE_H
 
-#include "ir/group/group.h"
+#include "passes/tile/tile.h"
 
 /* A group's compile time grows with its terms, so fusion stops at about this many. */
 enum { MAX_TERMS = 4096 };
@@ -32,7 +32,20 @@ typedef bool IsPrivate(void *state, int buffer);
  * may read what the first writes. */
 Group *join_groups(const Group *first, const Group *second, IsPrivate *is_private, void *state, const char **reason);
 
+/* A group on its way to being two. plan_split gives NULL if the cut does not suit it. Until finish_split gives the
+ * second, the first has no number of parts and does not store them. */
+typedef struct Split Split;
+Split *plan_split(const Group *whole, Cut cut);
+Group *first_of_split(const Split *split);
+Group *finish_split(Plan *plan, Split *split, int64_t parts);
+
+/* The time of the group, whole or split, whichever is less. Gives the reason if it can run in neither way, or NULL. */
+const char *weigh_group(const Plan *plan, const Group *group, double *seconds);
+
 /* Merges the plan's groups wherever that saves time, and records why the other neighbours stay apart. */
 void merge_groups(Plan *plan, const int *destinations);
+
+/* Splits those that take less time so. */
+void split_groups(Plan *plan);
 
 #endif

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "passes/fuse/fuse.h"
-#include "passes/tile/tile.h"
 
 enum {
     SIBLING_WINDOW = 4, /* How many of a buffer's next readers each is offered to, which keeps the offers linear. */
@@ -126,10 +125,9 @@ static const char *try_merge(Merger *merger, int first, int second) {
     const char *reason = NULL;
     Group *joined = join_groups(a->group, b->group, is_private, &(Pair){merger, first, second}, &reason);
     if (!joined) return reason;
-    Schedule schedule;
-    reason = choose_schedule(merger->plan, joined, &schedule);
+    double seconds;
+    reason = weigh_group(merger->plan, joined, &seconds);
     if (reason) return reason;
-    double seconds = estimate_seconds(merger->plan, joined, &schedule);
     if (seconds > a->seconds + b->seconds) return "one kernel is estimated to be slower than two";
     a->leader = second;
     b->group = joined;
@@ -163,10 +161,8 @@ static bool take_offer(Merger *merger, Offer *offer) {
 
 static void enrol_stage(Merger *merger, int stage) {
     Group *group = merger->plan->groups.items[stage];
-    Schedule schedule;
-    bool runs = !choose_schedule(merger->plan, group, &schedule);
-    merger->members[stage] =
-        (Member){group, stage, stage, .seconds = runs ? estimate_seconds(merger->plan, group, &schedule) : 0};
+    merger->members[stage] = (Member){group, stage, .depth = stage};
+    weigh_group(merger->plan, group, &merger->members[stage].seconds);
     FOR_EACH (const Term, term, group->terms) {
         if (term->kind == TERM_STORE) merger->writers[term->buffer] = stage;
         if (term->kind != TERM_LOAD) continue;

@@ -20,19 +20,19 @@ Group *split_axis(const Group *group, int axis, int64_t inner) {
 typedef struct {
     int axis;
     int64_t inner;
-} Cut;
+} Refinement;
 
-static bool is_proper(const Domain *domain, Cut cut) {
+static bool is_proper(const Domain *domain, Refinement cut) {
     return cut.axis != NONE && cut.inner > 1 && cut.inner < domain->extents[cut.axis] &&
            domain->extents[cut.axis] % cut.inner == 0;
 }
 
 /* Looks for a // d or a % d, where d divides the extent of the axis a. */
-static bool find_division(const Domain *domain, const Sum *sum, Cut *cut) {
+static bool find_division(const Domain *domain, const Sum *sum, Refinement *cut) {
     for (const Summand *part = sum->parts; part < sum->parts + sum->count; part++) {
         if (part->atom->kind == ATOM_VARIABLE) continue;
         Index dividend = part->atom->dividend;
-        *cut = (Cut){index_sole_variable(dividend), part->atom->divisor};
+        *cut = (Refinement){index_sole_variable(dividend), part->atom->divisor};
         if (is_proper(domain, *cut) && magnitude(dividend.sum->parts[0].scale) == 1) return true;
         if (find_division(domain, dividend.sum, cut)) return true;
     }
@@ -40,27 +40,27 @@ static bool find_division(const Domain *domain, const Sum *sum, Cut *cut) {
 }
 
 /* Looks for an axis whose tests all fall between a few equal pieces. */
-static bool find_pieces(const Group *group, Cut *cut) {
+static bool find_pieces(const Group *group, Refinement *cut) {
     Domain pieces = group->domain;
     FOR_EACH (const Term, term, group->terms) {
         int axis = term->kind == TERM_TEST ? index_sole_variable(term->index) : NONE;
         if (axis != NONE) pieces.extents[axis] = common_divisor(pieces.extents[axis], term->index.offset);
     }
     for (int axis = 0; axis < pieces.count; axis++) {
-        *cut = (Cut){axis, pieces.extents[axis]};
+        *cut = (Refinement){axis, pieces.extents[axis]};
         if (is_proper(&group->domain, *cut) && group->domain.extents[axis] / cut->inner <= MAX_PIECES) return true;
     }
     return false;
 }
 
-static bool find_cut(const Group *group, Cut *cut) {
+static bool find_cut(const Group *group, Refinement *cut) {
     FOR_EACH (const Term, term, group->terms)
         if (find_division(&group->domain, term->index.sum, cut)) return true;
     return find_pieces(group, cut);
 }
 
 Group *refine_axes(Group *group) {
-    Cut cut;
+    Refinement cut;
     while (group->domain.count < MAX_AXES && find_cut(group, &cut)) group = split_axis(group, cut.axis, cut.inner);
     return group;
 }

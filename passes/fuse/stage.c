@@ -332,13 +332,19 @@ static TermId load_term(const Stager *stager, const Demand *demand, int buffer, 
     return add_access(stager->plan, group, load, demand->coordinates, guard_term(stager, group, demand->guard));
 }
 
-static Term reduction_term(const Node *node, const Demand *demand, Term term) {
+/* Batch invariance adds the elements up in the order of their positions, whatever their order in memory. */
+static Term reduction_term(const Stager *stager, const Node *node, const Demand *demand, Term term) {
+    const Shape *shape = node_at(stager, node->operands[0])->shape;
+    bool is_ordered = stager->plan->options.is_batch_invariant;
     term.kind = TERM_REDUCE;
     term.reducer = node->reduce.reducer;
     term.reduced = 0;
+    term.is_along_rows = is_ordered && node->reduce.axes > first_bits(shape->rank) / 2;
+    term.index = index_constant(0);
     FOR_EACH_BIT (axis, node->reduce.axes) {
         term.reduced |= demand->coordinates[axis].sum->variables;
-        if (reducer_table[term.reducer].finds_position) term.index = demand->coordinates[axis];
+        if (is_ordered || reducer_table[term.reducer].finds_position)
+            term.index = index_add(stager->pool, demand->coordinates[axis], shape->extents[axis], term.index);
     }
     return term;
 }
@@ -357,7 +363,7 @@ static TermId compute_term(const Stager *stager, const Node *node, const Demand 
         break;
     case NODE_IOTA: term.kind = TERM_POSITION, term.index = demand->coordinates[0]; break;
     case NODE_APPLY: term.kind = TERM_APPLY, term.op = node->op; break;
-    case NODE_REDUCE: term = reduction_term(node, demand, term); break;
+    case NODE_REDUCE: term = reduction_term(stager, node, demand, term); break;
     case NODE_CONCAT:
         if (term.operand_count == 1) return term.operands[0];
         TermId is_first = add_test(group, past_the_seam(stager, node, demand));

@@ -1,6 +1,7 @@
 /* Contraction: fuse each product whose only use is one addition or one sum with that use.
  * Needs equal nodes shared, so that `x * x - x * x` counts as two uses. Leaves fma and dot nodes.
- * It is decided here, before fusion copies anything, so that every copy of a value rounds alike. */
+ * It is decided here, before fusion copies anything, so that every copy of a value rounds alike.
+ * Batch invariance goes without: a batch of one lacks the broadcasts that keep a product from its use in others. */
 #include "passes/graph/rewrite.h"
 #include "passes/passes.h"
 
@@ -45,6 +46,7 @@ static NodeId replace(Graph *graph, Node node, NodeId old, void *contraction) {
 
 Status contract_products(Plan *plan, Diagnostic *diagnostic) {
     (void)diagnostic;
+    if (plan->options.is_batch_invariant) return TKC_OK;
     Contraction contraction = {plan->graph, count_uses(plan->arena, plan->graph)};
     plan->graph = rewrite_graph(plan->arena, plan->graph, replace, &contraction);
     return TKC_OK;

@@ -8,6 +8,8 @@
 #include "passes/graph/rewrite.h"
 #include "passes/passes.h"
 
+#define LOG2_E 1.4426950408889634
+
 /* Whether a small error in an operand could make a large one in this node. */
 static bool magnifies_errors(const Node *node) {
     if (node->kind == NODE_REDUCE) return reducer_table[node->reduce.reducer].finds_position;
@@ -28,8 +30,17 @@ static void mark_precise_nodes(const Graph *graph, bool *precise) {
 
 /* exp(x) => exp2(x * log2(e)). Rounding the product costs under 2^-17 wherever the result is finite. */
 static NodeId cheaper_exp(Graph *graph, Node node) {
-    NodeId factor = constant_like(graph, node, 1.4426950408889634);
+    NodeId factor = constant_like(graph, node, LOG2_E);
     return graph_unary(graph, OP_FAST_EXP2, graph_binary(graph, OP_MULTIPLY, node.operands[0], factor));
+}
+
+/* exp_sum(x, c) => fast_exp2_sum(x, c * log2(e)), likewise. */
+static NodeId cheaper_exp_sum(Graph *graph, Node node) {
+    Node rate = *graph_node(graph, node.operands[1]);
+    rate.constant.value = scalar_from_double(rate.type, scalar_to_double(rate.type, rate.constant.value) * LOG2_E);
+    node.reduce.reducer = REDUCE_FAST_EXP2_SUM;
+    node.operands[1] = graph_add(graph, rate);
+    return graph_add(graph, node);
 }
 
 /* x / broadcast(y) => x * broadcast(1 / y), which divides once for a whole row. Unlike fast_reciprocal, fast_divide
@@ -43,7 +54,7 @@ static NodeId divide_before_broadcast(Graph *graph, Node node) {
 /* x / c => x * (1 / c) where 1 / c is a normal number, and 1 / x => reciprocal(x) */
 static NodeId cheaper_division(Graph *graph, Node node) {
     Node divisor = *graph_node(graph, node.operands[1]);
-    if (divisor.kind == NODE_BROADCAST) return divide_before_broadcast(graph, node);
+
     double value = divisor.kind == NODE_CONSTANT ? 1 / scalar_to_double(node.type, divisor.constant.value) : 0;
     if (isnormal((float)value)) {
         Scalar inverse = scalar_from_double(node.type, value);
@@ -68,12 +79,22 @@ static bool has_exact_reciprocal(const Graph *graph, NodeId divisor) {
            magnitude(exponent) <= 120;
 }
 
+typedef struct {
+    const bool *precise;
+    bool sees_broadcasts; /* A batch of one has fewer, so batch invariance must not. */
+} Relaxer;
+
 static NodeId replace(Graph *graph, Node node, NodeId old, void *state) {
-    const bool *precise = state;
+    const Relaxer *relaxer = state;
+    const bool *precise = relaxer->precise;
+    bool sums_exponentials = node.kind == NODE_REDUCE && node.reduce.reducer == REDUCE_EXP_SUM;
+    if (sums_exponentials && node.type == TKC_F32 && !precise[old]) return cheaper_exp_sum(graph, node);
     if (node.kind != NODE_APPLY) return graph_add(graph, node);
     if (node.op == OP_DIVIDE && has_exact_reciprocal(graph, node.operands[1])) return cheaper_division(graph, node);
     if (node.type != TKC_F32 || precise[old]) return graph_add(graph, node);
     if (node.op == OP_EXP) return cheaper_exp(graph, node);
+    if (node.op == OP_DIVIDE && graph_node(graph, node.operands[1])->kind == NODE_BROADCAST && relaxer->sees_broadcasts)
+        return divide_before_broadcast(graph, node);
     if (node.op == OP_DIVIDE) return cheaper_division(graph, node);
     if (node.op == OP_ERF) return cheaper_erf(graph, node);
     if (node.op == OP_ERFC) return cheaper_erfc(graph, node);
@@ -94,6 +115,7 @@ Status relax_precision(Plan *plan, Diagnostic *diagnostic) {
     for (NodeId id = 0; id < plan->graph->nodes.count; id++)
         precise[id] |= plan->options.math == TKC_MATH_PRECISE ||
                        (plan->options.no_fuse && needs_fusion(graph_node(plan->graph, id)));
-    plan->graph = rewrite_graph(plan->arena, plan->graph, replace, precise);
+    plan->graph =
+        rewrite_graph(plan->arena, plan->graph, replace, &(Relaxer){precise, !plan->options.is_batch_invariant});
     return TKC_OK;
 }

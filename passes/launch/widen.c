@@ -27,5 +27,5 @@ bool widen_schedule(const Plan *plan, const Group *group, Schedule *schedule, in
     dimension->factors[LEVEL_WARP] *= threads / schedule_threads(schedule);
     dimension->factors[LEVEL_GRID] = 1;
     dimension_cover_rest(dimension, false);
-    return !schedule_fault(schedule, group) && updates_safely(plan, group, schedule);
+    return !schedule_fault(plan, group, schedule) && updates_safely(plan, group, schedule);
 }

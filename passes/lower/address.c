@@ -152,7 +152,10 @@ static Address emit_in_type(Lowering *lowering, Point point, int64_t planned, Ty
 
 Address emit_address(Lowering *lowering, Point point) {
     int64_t planned = planned_offset(lowering, point);
-    return emit_in_type(lowering, point, planned, index_type((Index){point.index.sum, planned}));
+    Type type = index_type((Index){point.index.sum, planned});
+    if (!point.base_divisor) return emit_in_type(lowering, point, planned, type);
+    Address address = emit_in_type(lowering, point, planned, type_of(lowering->builder, point.base));
+    return (Address){emit_binary(lowering->builder, OP_ADD, point.base, address.base), address.step};
 }
 
 ValueId emit_index(Lowering *lowering, Point point) {

@@ -1,5 +1,6 @@
 /* The two ends of a peeled row. Its head reaches to the first aligned element, its body is whole vectors, and its tail
  * is what is left. The head and the tail together are its ends. */
+#include "ir/schedule/peel.h"
 #include "passes/lower/lowering.h"
 
 static const Dimension *peeled_dimension(const Lowering *lowering) {
@@ -8,11 +9,36 @@ static const Dimension *peeled_dimension(const Lowering *lowering) {
 
 static int64_t width_of(const Lowering *lowering) { return peeled_dimension(lowering)->factors[LEVEL_VECTOR]; }
 
+/* Where there are threads enough for a longer head, the body starts at a line of memory, so that no two warps share a
+ * sector. Only a pointer's last four bits are known, so that is a guess, on which nothing but speed depends. */
+static int64_t find_boundary(const Lowering *lowering) {
+    const Dimension *dimension = peeled_dimension(lowering);
+    int64_t width = width_of(lowering);
+    int64_t threads = dimension->factors[LEVEL_WARP] * dimension->factors[LEVEL_LANE];
+    int64_t room = smaller(threads - width - 2 * lowering->margin, dimension->extent / 8);
+    return larger(width, smaller(power_of_two_at_most(room), width * knob("line", LINE_BYTES) / VECTOR_BYTES));
+}
+
+void plan_ends(Lowering *lowering) {
+    lowering->peeled = NONE;
+    for (int number = 0; number < lowering->schedule->count; number++)
+        if (lowering->schedule->dimensions[number].is_peeled) lowering->peeled = number;
+    if (lowering->peeled == NONE) return;
+    for (TermId id = 0; id < lowering->group->terms.count; id++) {
+        if (!is_spliced(lowering->plan, lowering->group, peeled_dimension(lowering), group_term(lowering->group, id)))
+            continue;
+        lowering->terms[id].is_spliced = true;
+        lowering->margin = width_of(lowering);
+    }
+    lowering->boundary = find_boundary(lowering);
+}
+
 ValueId emit_head(Lowering *lowering) {
     Builder *builder = lowering->builder;
     ValueId start = emit_index(lowering, (Point){lowering->row_start, .anchor = lowering->row_start.offset});
-    ValueId negated = UNARY(NEGATE, emit_cast(builder, TKC_U32, start));
-    return BINARY(AND, negated, emit_integer(builder, TKC_U32, width_of(lowering) - 1));
+    ValueId margin = emit_integer(builder, TKC_U32, lowering->margin);
+    ValueId negated = UNARY(NEGATE, BINARY(ADD, emit_cast(builder, TKC_U32, start), margin));
+    return BINARY(ADD, BINARY(AND, negated, emit_integer(builder, TKC_U32, lowering->boundary - 1)), margin);
 }
 
 ValueId emit_body(Lowering *lowering) {
@@ -20,32 +46,38 @@ ValueId emit_body(Lowering *lowering) {
     ValueId extent = emit_extent(lowering, lowering->peeled);
     Type type = type_of(builder, extent);
     ValueId rest = BINARY(SUBTRACT, extent, emit_cast(builder, type, emit_head(lowering)));
-    return BINARY(AND, rest, emit_integer(builder, type, -width_of(lowering)));
+    ValueId whole = BINARY(AND, rest, emit_integer(builder, type, -width_of(lowering)));
+    return BINARY(ADD, whole, emit_integer(builder, type, -lowering->margin));
+}
+
+/* The ends go to the row's first block. */
+static ValueId emit_end_place(Lowering *lowering) {
+    Builder *builder = lowering->builder;
+    ValueId place = emit_index(lowering, (Point){.index = lowering->places[lowering->peeled]});
+    ValueId block = emit_block_place(lowering, lowering->peeled);
+    return WHERE(BINARY(EQUAL, block, emit_integer(builder, TKC_U32, 0)), place,
+                 emit_integer(builder, TKC_U32, MAX_THREADS));
 }
 
 ValueId emit_end_position(Lowering *lowering) {
     Builder *builder = lowering->builder;
     ValueId body = emit_body(lowering);
-    ValueId place = emit_index(lowering, (Point){.index = lowering->places[lowering->peeled]});
+    ValueId place = emit_end_place(lowering);
     ValueId is_head = BINARY(LESS, place, emit_head(lowering));
     place = emit_cast(builder, type_of(builder, body), place);
     return WHERE(is_head, place, BINARY(ADD, place, body));
 }
 
-/* A loop takes the ends in its first turn. */
 ValueId emit_has_end(Lowering *lowering) {
     Builder *builder = lowering->builder;
     ValueId position = emit_end_position(lowering);
-    ValueId is_inside = BINARY(LESS, position, emit_extent(lowering, lowering->peeled));
-    if (peeled_dimension(lowering)->factors[LEVEL_LOOP] == 1) return is_inside;
-    ValueId turn = lowering->loop_counters[lowering->peeled];
-    return BINARY(AND, is_inside, BINARY(EQUAL, turn, emit_integer(builder, type_of(builder, turn), 0)));
+    return BINARY(LESS, position, emit_extent(lowering, lowering->peeled));
 }
 
 bool is_aligned_here(const Lowering *lowering, const Layout *layout, Type type, Index index, int lanes) {
     if (!has_bit(index.sum->variables, VARIABLE_HEAD) || lanes > width_of(lowering))
         return is_aligned(layout, type, index, lanes);
-    Index head = index_variable(lowering->pool, VARIABLE_HEAD, width_of(lowering));
+    Index head = index_variable(lowering->pool, VARIABLE_HEAD, lowering->boundary + lowering->margin);
     Index body_start = index_add(lowering->pool, lowering->row_start, 1, head);
     return is_aligned(layout, type, index_add(lowering->pool, index, -1, body_start), lanes);
 }

@@ -74,7 +74,8 @@ static Mask find_gridded(const Lowering *lowering) {
 /* Whether every thread, in every turn, has the same positions along the dimension. */
 static bool is_fixed(const Lowering *lowering, int number) {
     const Dimension *dimension = dimension_at(lowering, number);
-    return !has_bit(lowering->gridded, number) && dimension->factors[LEVEL_LOOP] * threads_along(dimension) == 1;
+    return !has_bit(lowering->gridded, number) &&
+           level_stride(dimension, LEVEL_GRID) == dimension->factors[LEVEL_UNROLL];
 }
 
 /* The position in a lane of whichever vector a slot holds. The lane after a peeled row's last is for its ends. */
@@ -84,7 +85,7 @@ static Index position_in_lane(const Lowering *lowering, int number, int lane) {
     int64_t width = dimension->factors[LEVEL_VECTOR];
     if (is_fixed(lowering, number)) return index_constant(lane);
     if (lane >= width) return index_variable(pool, VARIABLE_END, dimension->extent);
-    Index head = index_variable(pool, VARIABLE_HEAD, dimension->is_peeled ? width : 1);
+    Index head = index_variable(pool, VARIABLE_HEAD, dimension->is_peeled ? lowering->boundary + lowering->margin : 1);
     Index vector = index_variable(pool, VARIABLE_VECTOR + number, larger(ceiling_divide(dimension->extent, width), 2));
     return index_add(pool, index_shift(head, lane), width, vector);
 }
@@ -116,7 +117,7 @@ static void place_steps(Lowering *lowering, int number, int stride) {
 static void place_dimension(Lowering *lowering, int number, int stride) {
     const Dimension *dimension = dimension_at(lowering, number);
     lowering->vectors[number] = NONE;
-    if (dimension->is_peeled) lowering->peeled = number;
+
     if (dimension->is_peeled || dimension->extent != dimension_coverage(dimension)) lowering->masked |= bit(number);
     Index lane = place_among(lowering, bit(number), LEVEL_LANE);
     Index warp = place_among(lowering, bit(number), LEVEL_WARP);
@@ -125,9 +126,10 @@ static void place_dimension(Lowering *lowering, int number, int stride) {
 }
 
 void place_slots(Lowering *lowering) {
-    lowering->gridded = find_gridded(lowering);
-    lowering->peeled = NONE;
-    lowering->slot_count = (int)schedule_slots(lowering->schedule, ALL_DIMENSIONS);
+    if (lowering->grid == lowering->schedule) lowering->gridded = find_gridded(lowering);
+    plan_ends(lowering);
+    lowering->masked = 0;
+    lowering->end_slot = lowering->slot_count = (int)schedule_slots(lowering->schedule, ALL_DIMENSIONS);
     lowering->slots = NEW(lowering->plan->arena, Slot, lowering->slot_count);
     int stride = 1;
     for (int rank = 0; rank < lowering->schedule->count; rank++) {
@@ -140,6 +142,13 @@ void place_slots(Lowering *lowering) {
     lowering->row_start = index_substitute(lowering->pool, start, lowering->slots[0].axes);
 }
 
+Index position_in_tile(const Lowering *lowering, int slot, int number) {
+    const Step *step = &lowering->slots[slot].steps[number];
+    Index vector = index_shift(lowering->places[number], step->vectors);
+    return index_add(lowering->pool, index_constant(step->lane), dimension_at(lowering, number)->factors[LEVEL_VECTOR],
+                     vector);
+}
+
 int project_slot(const Lowering *lowering, int slot, Mask dimensions) {
     int projected = 0;
     FOR_EACH_BIT (number, dimensions) projected += lowering->slots[slot].steps[number].part;
@@ -148,20 +157,36 @@ int project_slot(const Lowering *lowering, int slot, Mask dimensions) {
 
 /* ---- Instructions ---- */
 
-static ValueId emit_block_place(Lowering *lowering, int wanted) {
+static ValueId divide_block(Lowering *lowering, Op op) {
     Builder *builder = lowering->builder;
-    ValueId rest = emit(builder, (Instruction){DO_BLOCK, .type = TKC_U32});
+    ValueId block = emit(builder, (Instruction){DO_BLOCK, .type = TKC_U32});
+    int size = cluster_size(builder->kernel);
+    return size == 1 ? block : emit_binary(builder, op, block, emit_integer(builder, TKC_U32, size));
+}
+
+ValueId emit_rank(Lowering *lowering) { return divide_block(lowering, OP_REMAINDER); }
+
+ValueId emit_grid_place(Lowering *lowering, int wanted) {
+    if (!has_bit(lowering->gridded, wanted)) return emit_integer(lowering->builder, TKC_U32, 0);
+    ValueId rest = divide_block(lowering, OP_QUOTIENT);
     Mask outer = lowering->gridded;
     for (int rank = 0;; rank++) {
-        int number = dimension_in_thread_order(lowering->schedule, rank);
+        int number = dimension_in_thread_order(lowering->grid, rank);
         if (!has_bit(outer, number)) continue;
         outer &= ~bit(number);
         if (!outer) return rest;
         Division division =
-            emit_division(builder, bit(number), rest, dimension_at(lowering, number)->factors[LEVEL_GRID]);
+            emit_division(lowering->builder, bit(number), rest, dimension_at(lowering, number)->factors[LEVEL_GRID]);
         if (number == wanted) return division.remainder;
         rest = division.quotient;
     }
+}
+
+ValueId emit_block_place(Lowering *lowering, int number) {
+    int64_t size = dimension_at(lowering, number)->factors[LEVEL_CLUSTER];
+    ValueId place = emit_grid_place(lowering, number);
+    if (size == 1) return place;
+    return emit_step(lowering->builder, emit_rank(lowering), place, emit_integer(lowering->builder, TKC_U32, size));
 }
 
 static Type type_up_to(int64_t highest) { return highest <= UINT32_MAX ? TKC_U32 : TKC_I64; }
@@ -175,8 +200,8 @@ ValueId emit_first_vector(Lowering *lowering, int number) {
     const Dimension *dimension = dimension_at(lowering, number);
     Type type = vector_type(dimension);
     ValueId in_block = emit_cast(builder, type, emit_index(lowering, (Point){.index = lowering->places[number]}));
-    if (!has_bit(lowering->gridded, number)) return in_block;
-    int64_t tile = level_stride(dimension, LEVEL_GRID);
+    if (!has_bit(lowering->gridded, number) && dimension->factors[LEVEL_CLUSTER] == 1) return in_block;
+    int64_t tile = level_stride(dimension, LEVEL_CLUSTER);
     ValueId stride = dimension->factors[LEVEL_LOOP] > 1
                          ? emit_integer_size(builder, (Role){"tile", bit(number)}, type, tile)
                          : emit_integer(builder, type, tile);
@@ -194,10 +219,16 @@ ValueId emit_vector(Lowering *lowering, int number) {
     return *known = emit_step(builder, first, lowering->loop_counters[number], stride);
 }
 
+void move_to_turn(Lowering *lowering, int number, ValueId turn) {
+    lowering->loop_counters[number] = turn;
+    lowering->vectors[number] = NONE;
+    for (int slot = 0; slot < lowering->slot_count; slot++) lowering->slots[slot].steps[number].is_inside = NONE;
+}
+
 /* In a type that holds every position that the factors reach. */
 ValueId emit_extent(Lowering *lowering, int number) {
     const Dimension *dimension = dimension_at(lowering, number);
-    Type type = type_up_to(dimension_coverage(dimension) + (dimension->is_peeled ? MAX_THREADS : -1));
+    Type type = type_up_to(dimension_coverage(dimension) + (dimension->is_peeled ? 2 * MAX_THREADS : -1));
     return emit_integer_size(lowering->builder, (Role){"extent", bit(number)}, type, dimension->extent);
 }
 
@@ -209,7 +240,8 @@ bool is_ragged(const Dimension *dimension) {
  * rounds alike. */
 static int64_t sure_extent(const Lowering *lowering, int number) {
     const Dimension *dimension = dimension_at(lowering, number);
-    int64_t ends = dimension->is_peeled ? 2 * dimension->factors[LEVEL_VECTOR] : 0;
+    int64_t ends =
+        dimension->is_peeled ? lowering->boundary + dimension->factors[LEVEL_VECTOR] + 2 * lowering->margin : 0;
     if (lowering->builder->is_static || is_fixed(lowering, number)) return dimension->extent - ends;
     return has_bit(lowering->gridded, number) ? 0 : power_of_two_at_most(dimension->extent - 1) - ends;
 }

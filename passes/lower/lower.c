@@ -1,10 +1,9 @@
 /* Lowering: write out what one thread of each group does.
  * Needs the schedules. Leaves one kernel for each group.
  *
- * The reductions and stores are done in order of depth, and those of one depth that need the same loops share a sweep
- * over the data. Outside loops a sweep finds the values of the earlier ones, so a row waits in registers; inside a loop
- * it cannot, so a long row is read again. */
-#include "ir/schedule/traffic.h"
+ * A reduction or a store is done once the reductions that it needs are, or can be inside its own loops. Those that are
+ * ready together and need the same loops share a sweep over the data. Outside loops a sweep finds the values of the
+ * earlier ones, so a row waits in registers; inside a loop it cannot, so a long row is parked or read again. */
 #include "ir/schedule/update.h"
 #include "passes/lower/lowering.h"
 #include "passes/passes.h"
@@ -31,7 +30,7 @@ static TermList find_ready_reductions(const Lowering *lowering, const Sweep *swe
     return ready;
 }
 
-static void open_loop(Lowering *lowering, int dimension) {
+void open_loop(Lowering *lowering, int dimension) {
     int64_t turns = lowering->schedule->dimensions[dimension].factors[LEVEL_LOOP];
     ValueId count = emit_integer_size(lowering->builder, (Role){"turns", bit(dimension)},
                                       turns <= UINT32_MAX ? TKC_U32 : TKC_I64, turns);
@@ -39,7 +38,7 @@ static void open_loop(Lowering *lowering, int dimension) {
     lowering->open_loops |= bit(dimension);
 }
 
-static void close_loop(Lowering *lowering, int dimension) {
+void close_loop(Lowering *lowering, int dimension) {
     lowering->builder->origin = (Origin){0};
     emit(lowering->builder, (Instruction){.kind = DO_END});
     lowering->open_loops &= ~bit(dimension);
@@ -47,18 +46,67 @@ static void close_loop(Lowering *lowering, int dimension) {
         if (has_bit(lowering->terms[id].varies, dimension)) lowering->terms[id].is_finished = false;
 }
 
+static void visit(Lowering *lowering, const Sweep *sweep) {
+    lowering->sweep_start = lowering->builder->kernel->instructions.count;
+    visit_points(lowering, sweep);
+}
+
+/* What no turn changes is loaded before the loop, where the builder finds it again. */
+static void hoist_loads(Lowering *lowering, const Sweep *sweep) {
+    TermList needed = find_needed_terms(lowering, sweep, true);
+    TermList steady = {0};
+    FOR_EACH (const TermId, id, needed)
+        if (!unopened_loops(lowering, group_term(lowering->group, *id)->axes))
+            PUSH(lowering->plan->arena, &steady, *id);
+    access_all(lowering, &steady, TERM_LOAD);
+}
+
+/* A turn that waits at a barrier has no load in flight, so it first asks for a later turn's. */
+static void prefetch(Lowering *lowering, const Sweep *sweep, int dimension) {
+    Builder *builder = lowering->builder;
+    ValueId turn = lowering->loop_counters[dimension];
+    ValueId later = BINARY(ADD, turn, emit_integer(builder, type_of(builder, turn), lowering->schedule->prefetch));
+    ValueId exists = BINARY(LESS, later, value_of(builder, turn)->operands[0]);
+    TermList needed = find_needed_terms(lowering, sweep, true);
+    Elements elements = {0};
+    move_to_turn(lowering, dimension, later);
+    FOR_EACH (const TermId, id, needed) {
+        const Term *term = group_term(lowering->group, *id);
+        if (term->kind != TERM_LOAD || term->operand_count || lowering->routes[*id].kind != ROUTE_DIRECT) continue;
+        if (!has_bit(lowering->terms[*id].varies, dimension) || unopened_loops(lowering, term->axes)) continue;
+        for (int slot = 0; slot < lowering->end_slot; slot++) {
+            Element element = global_element(lowering, *id, slot);
+            element.guard = BINARY(AND, element.guard, exists);
+            PUSH(lowering->plan->arena, &elements, element);
+        }
+    }
+    emit_prefetches(lowering, &elements);
+    move_to_turn(lowering, dimension, turn);
+}
+
+/* The ends of a peeled row are like one more turn, before the others. */
+static void visit_ends(Lowering *lowering, const Sweep *sweep) {
+    lowering->first_slot = lowering->slot_count - 1;
+    visit(lowering, sweep);
+    lowering->first_slot = 0;
+    lowering->end_slot = lowering->slot_count - 1;
+}
+
 static void nest_loops(Lowering *lowering, const Sweep *sweep, Mask loops) {
     if (!loops) {
-        lowering->sweep_start = lowering->builder->kernel->instructions.count;
-        visit_points(lowering, sweep);
+        visit(lowering, sweep);
         return;
     }
-    int outermost = next_bit(loops, 0);
+    int outermost = lowest_bit(loops);
+    hoist_loads(lowering, sweep);
+    if (outermost == lowering->peeled) visit_ends(lowering, sweep);
     open_loop(lowering, outermost);
+    if (lowering->schedule->prefetch && lowering->open_loops == bit(outermost)) prefetch(lowering, sweep, outermost);
     TermList inner = find_ready_reductions(lowering, sweep);
     complete_sinks(lowering, &inner);
     nest_loops(lowering, sweep, loops & ~bit(outermost));
     close_loop(lowering, outermost);
+    lowering->end_slot = lowering->slot_count;
 }
 
 static const char *describe_sweep(const Lowering *lowering, const Sweep *sweep) {
@@ -75,36 +123,51 @@ static const char *describe_sweep(const Lowering *lowering, const Sweep *sweep) 
 
 static void run_sweep(Lowering *lowering, Sweep *sweep, Mask loops) {
     emit_comment(lowering->builder, describe_sweep(lowering, sweep));
-    FOR_EACH (const TermId, id, sweep->sinks)
-        if (group_term(lowering->group, *id)->kind == TERM_REDUCE)
-            PUSH(lowering->plan->arena, &sweep->reductions, begin_reduction(lowering, *id, loops != 0));
+    sweep->reductions = begin_reductions(lowering, &sweep->sinks, loops != 0);
     nest_loops(lowering, sweep, loops);
-    finish_reductions(lowering, sweep->reductions.items, sweep->reductions.count);
+    finish_reductions(lowering, &sweep->reductions);
 }
 
 /* A store over an input comes last of all, when nothing needs the old value any more. Only one that spans the domain
  * can have its old value loaded here, and all those share a sweep: a second would compute from the new values. */
-static int turn_of(const Lowering *lowering, TermId id) {
+static bool comes_last(const Lowering *lowering, TermId id) {
     const Term *term = group_term(lowering->group, id);
-    bool overwrites = overwrites_input(lowering->plan, term);
-    return overwrites && term->axes == first_bits(lowering->group->domain.count) ? lowering->group->terms.count
-                                                                                 : lowering->depths[id];
+    return overwrites_input(lowering->plan, term) && term->axes == first_bits(lowering->group->domain.count);
+}
+
+/* For each term, whether it must wait for one of the pending sinks. */
+static bool *find_waiting(const Lowering *lowering, const TermList *pending) {
+    const Group *group = lowering->group;
+    bool *is_pending = NEW(lowering->plan->arena, bool, group->terms.count);
+    bool *waits = NEW(lowering->plan->arena, bool, group->terms.count);
+    bool has_earlier = false;
+    FOR_EACH (const TermId, id, *pending) {
+        is_pending[*id] = true;
+        has_earlier |= !comes_last(lowering, *id);
+    }
+    for (TermId id = 0; id < group->terms.count; id++) {
+        const Term *term = group_term(group, id);
+        waits[id] = has_earlier && comes_last(lowering, id);
+        for (int i = 0; i < term->operand_count; i++)
+            waits[id] |= is_pending[term->operands[i]] || waits[term->operands[i]];
+    }
+    return waits;
 }
 
 static void complete_sinks(Lowering *lowering, TermList *pending) {
     while (pending->count) {
-        TermId first = pending->items[0];
-        FOR_EACH (const TermId, id, *pending)
-            if (turn_of(lowering, *id) < turn_of(lowering, first)) first = *id;
-        Mask loops = unopened_loops(lowering, term_span(group_term(lowering->group, first)));
+        const bool *waits = find_waiting(lowering, pending);
         Sweep sweep = {0};
+        Mask loops = 0;
         int left = 0;
         FOR_EACH (const TermId, id, *pending) {
-            if (turn_of(lowering, *id) == turn_of(lowering, first) &&
-                unopened_loops(lowering, term_span(group_term(lowering->group, *id))) == loops)
-                PUSH(lowering->plan->arena, &sweep.sinks, *id);
-            else
+            Mask own = unopened_loops(lowering, term_span(group_term(lowering->group, *id)));
+            if (waits[*id] || (sweep.sinks.count && own != loops)) {
                 pending->items[left++] = *id;
+                continue;
+            }
+            PUSH(lowering->plan->arena, &sweep.sinks, *id);
+            loops = own;
         }
         pending->count = left;
         run_sweep(lowering, &sweep, loops);
@@ -158,27 +221,32 @@ static void declare_scalars(Lowering *lowering) {
 static void lower_terms(Lowering *lowering) {
     Arena *arena = lowering->plan->arena;
     Sweep stores = {0};
-    place_slots(lowering);
     for (TermId id = 0; id < lowering->group->terms.count; id++) {
         const Term *term = group_term(lowering->group, id);
-        lowering->terms[id] = (TermState){schedule_dimensions_of(lowering->schedule, term->axes),
-                                          NEW(arena, ValueId, lowering->slot_count), .memory = NONE};
+        lowering->terms[id] =
+            (TermState){schedule_dimensions_of(lowering->schedule, term->axes),
+                        NEW(arena, ValueId, schedule_slots(lowering->schedule, ALL_DIMENSIONS)), .memory = NONE};
         if (term->kind == TERM_STORE) PUSH(arena, &stores.sinks, id);
     }
+    place_slots(lowering);
     declare_arrays(lowering, TERM_LOAD);
     declare_arrays(lowering, TERM_STORE);
     declare_scalars(lowering);
+    greet_peers(lowering);
+    stage_in(lowering);
     TermList pending = find_ready_reductions(lowering, &stores);
     FOR_EACH (const TermId, id, stores.sinks) PUSH(arena, &pending, *id);
     complete_sinks(lowering, &pending);
+    stage_out(lowering);
     finish_kernel(lowering->builder);
 }
 
 Kernel lower_group(const Plan *plan, int number) {
     const Group *group = plan->groups.items[number];
     const Schedule *schedule = &plan->schedules[number];
-    Kernel kernel = {arena_format(plan->arena, "tkc_%s_%d", plan->graph->name, number),
-                     schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID), .threads = schedule_threads(schedule)};
+    int cluster = (int)schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_CLUSTER);
+    Kernel kernel = {arena_format(plan->arena, "tkc_%s_%d", plan->graph->name, number), schedule_blocks(schedule),
+                     schedule_threads(schedule), cluster > 1 ? cluster : 0, .resident = schedule->resident};
     Builder builder = start_kernel(plan->arena, &kernel, plan->options.is_static);
     Lowering lowering = {plan,
                          group,
@@ -186,7 +254,8 @@ Kernel lower_group(const Plan *plan, int number) {
                          index_pool(plan->arena),
                          &builder,
                          NEW(plan->arena, TermState, group->terms.count),
-                         .depths = group_depths(group)};
+                         find_routes(plan, group, schedule),
+                         .grid = schedule};
     lower_terms(&lowering);
     return kernel;
 }

@@ -6,7 +6,7 @@
 #ifndef PASSES_LOWER_LOWERING_H
 #define PASSES_LOWER_LOWERING_H
 
-#include "ir/schedule/schedule.h"
+#include "ir/schedule/route.h"
 #include "passes/emit/builder.h"
 
 /* The variables of a kernel's index expressions. Each dimension has one, which numbers the vectors along it. They say
@@ -34,6 +34,8 @@ typedef struct {
     bool is_finished; /* Its values are at hand for later sweeps. */
     int memory;       /* For a load or a store, its array. For a reduction, its first shared array or NONE. */
     int argument;
+    int staging;     /* For a load or a store that is not direct, its shared array. */
+    bool is_spliced; /* See peel.h. */
 } TermState;
 
 typedef struct {
@@ -43,21 +45,26 @@ typedef struct {
     IndexPool *pool; /* A fresh one, so that the order of its sums owes nothing to earlier passes. */
     Builder *builder;
     TermState *terms;
-    const int *depths;
+    const Route *routes;
+    const Schedule *grid; /* Whose order the blocks are numbered in. It is `schedule`, except while a tile moves. */
 
     Slot *slots;
     int slot_count;
+    int first_slot, end_slot;     /* Those being visited. A loop leaves out the ends of a peeled row. */
     Mask gridded;                 /* The dimensions that read the block's number. */
     Index places[MAX_DIMENSIONS]; /* This thread's, among its block's along the dimension. */
     ValueId loop_counters[MAX_DIMENSIONS];
     ValueId vectors[MAX_DIMENSIONS]; /* What emit_vector last gave, or NONE. */
 
-    int peeled;      /* The dimension that is, or NONE. */
-    Index row_start; /* Where that one starts in memory. */
+    int peeled;       /* The dimension that is, or NONE. */
+    Index row_start;  /* Where that one starts in memory. */
+    int64_t margin;   /* What each of its ends takes for the sake of splicing. */
+    int64_t boundary; /* The elements to a multiple of which its body is aligned. */
 
     Mask open_loops;
-    Mask masked;         /* The dimensions in which a slot may lie past the extent. */
-    ValueId sweep_start; /* The first instruction of the current pass over the data. */
+    Mask masked;           /* The dimensions in which a slot may lie past the extent. */
+    ValueId sweep_start;   /* The first instruction of the current pass over the data. */
+    bool peers_have_begun; /* The cluster's first barrier has been awaited. */
 } Lowering;
 
 /* ---- geometry.c: where a thread is ---- */
@@ -77,11 +84,22 @@ Index place_among(const Lowering *lowering, Mask dimensions, Level level);
 /* The bits of a lane's number that the dimensions use. */
 Mask lane_bits(const Lowering *lowering, Mask dimensions);
 
+/* Where this block is along a dimension: among the grid's factor, and with its rank among the cluster's too. */
+ValueId emit_grid_place(Lowering *lowering, int number);
+ValueId emit_block_place(Lowering *lowering, int number);
+ValueId emit_rank(Lowering *lowering);
+
+/* A slot's position along a dimension, counted from the start of the block's tile. */
+Index position_in_tile(const Lowering *lowering, int slot, int number);
+
 /* The number of the vector that slot 0 holds along a dimension: in its loop's first turn, and in this one. */
 ValueId emit_first_vector(Lowering *lowering, int number);
 ValueId emit_vector(Lowering *lowering, int number);
 
 ValueId emit_extent(Lowering *lowering, int number);
+
+/* Makes the slots mean another turn of an open loop. */
+void move_to_turn(Lowering *lowering, int number, ValueId turn);
 
 /* Whether the dimension ends in the middle of a vector, whose lanes then need a guard each. */
 bool is_ragged(const Dimension *dimension);
@@ -90,6 +108,9 @@ bool is_ragged(const Dimension *dimension);
 ValueId emit_is_inside(Lowering *lowering, int slot, Mask dimensions);
 
 /* ---- ends.c: a peeled row ---- */
+
+/* Sets `peeled`, `margin` and `boundary`, and marks the loads that are spliced. */
+void plan_ends(Lowering *lowering);
 
 /* The elements before its whole vectors, and in them. */
 ValueId emit_head(Lowering *lowering);
@@ -110,6 +131,10 @@ typedef struct {
     int slot;       /* The first whose vectors the variables mean. */
     int64_t anchor; /* The term's offset in slot 0, whose argument the nearby offsets share. */
     bool is_shared; /* It is in shared memory, whose layout no size decides. */
+
+    /* What else the address adds, unless the divisor is 0. Its type holds the whole address. */
+    ValueId base;
+    int64_t base_divisor;
 } Point;
 
 /* Where a term's index is in a slot. */
@@ -138,38 +163,73 @@ typedef struct {
     ValueId guard;
     ValueId *value; /* What to store, or where to put what is loaded. */
     Origin origin;
+    bool is_spliced;
 } Element;
 
 typedef ARRAY(Element) Elements;
 
 void emit_accesses(Lowering *lowering, InstructionKind load_or_store, Elements *elements);
 
+void emit_prefetches(Lowering *lowering, Elements *elements);
+
+/* Moves each element to the one at the same place in the other list, and ignores their values. What goes from global to
+ * shared memory has landed only after a drain. */
+void emit_transfer(Lowering *lowering, Elements *from, Elements *to);
+
 /* ---- reduce.c: a reduction at each level ---- */
 
 typedef struct Reduction Reduction;
+typedef ARRAY(Reduction *) Reductions;
+typedef ARRAY(TermId) TermList;
 
-/* Call this before the reduction's loops, if it has any. */
-Reduction *begin_reduction(Lowering *lowering, TermId id, bool has_loops);
+/* Starts those of the terms that are reductions. Call this before their loops, if they have any. */
+Reductions begin_reductions(Lowering *lowering, const TermList *terms, bool has_loops);
 
 /* Call these inside the loops: the first for each slot, once its operands have values, and then the second. */
 void fold_slot(Lowering *lowering, Reduction *reduction, int slot);
 void end_turn(Lowering *lowering, Reduction *reduction);
 
 /* Call this after the loops. Every thread that took part gets the results, as the terms' values. */
-void finish_reductions(Lowering *lowering, Reduction *const *reductions, int count);
+void finish_reductions(Lowering *lowering, const Reductions *reductions);
+
+/* ---- exchange.c: merging across warps and blocks ---- */
+
+/* Call this at the start of the kernel. */
+void greet_peers(Lowering *lowering);
+
+/* ---- staging.c: accesses that go through shared memory ---- */
+
+/* Call these before the first sweep and after the last. */
+void stage_in(Lowering *lowering);
+void stage_out(Lowering *lowering);
+
+/* Where such an access has a slot's element. */
+Point staged_point(Lowering *lowering, TermId id, int slot);
+
+/* ---- lower.c ---- */
+
+void open_loop(Lowering *lowering, int dimension);
+void close_loop(Lowering *lowering, int dimension);
 
 /* ---- points.c: the body of a sweep ---- */
-
-typedef ARRAY(TermId) TermList;
 
 /* One pass over the data, for the sake of some reductions and stores. */
 typedef struct {
     TermList sinks;
-    ARRAY(Reduction *) reductions;
+    Reductions reductions;
 } Sweep;
 
 /* The terms under the sweep's sinks, in order. The search stops at finished terms, and may at any reduction. */
 TermList find_needed_terms(const Lowering *lowering, const Sweep *sweep, bool into_reductions);
+
+/* A term that needs no operand, no load and no reduction. */
+ValueId emit_leaf(Lowering *lowering, TermId id);
+
+/* A load's or a store's element in global memory. */
+Element global_element(Lowering *lowering, TermId id, int slot);
+
+/* Does the loads or the stores among the terms, in the slots being visited. */
+void access_all(Lowering *lowering, const TermList *terms, TermKind kind);
 
 /* Call this inside all the sweep's loops, once the reductions that it needs are finished. */
 void visit_points(Lowering *lowering, const Sweep *sweep);

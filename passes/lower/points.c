@@ -19,8 +19,10 @@ TermList find_needed_terms(const Lowering *lowering, const Sweep *sweep, bool in
     return needed;
 }
 
+/* A term that the slots being visited all share has its value in the first of them. */
 static bool has_own_value(const Lowering *lowering, TermId id, int slot) {
-    return project_slot(lowering, slot, lowering->terms[id].varies) == slot;
+    int projected = project_slot(lowering, slot, lowering->terms[id].varies);
+    return projected == slot || (slot == lowering->first_slot && projected == 0);
 }
 
 /* Loads and reductions get their values elsewhere. */
@@ -46,12 +48,37 @@ static void compute(Lowering *lowering, TermId id, int slot) {
     }
 }
 
+ValueId emit_leaf(Lowering *lowering, TermId id) {
+    compute(lowering, id, 0);
+    return *term_value(lowering, id, 0);
+}
+
 /* A guard is a few tests, which are needed ahead of the other terms. */
 static ValueId compute_guard(Lowering *lowering, TermId id, int slot) {
     const Term *term = group_term(lowering->group, id);
     for (int i = 0; i < term->operand_count; i++) compute_guard(lowering, term->operands[i], slot);
     compute(lowering, id, slot);
     return *term_value(lowering, id, slot);
+}
+
+/* It is 0 only for the first thread of a block's or a cluster's part. */
+static ValueId emit_place_in_part(Lowering *lowering, int number) {
+    ValueId place = emit_index(lowering, (Point){.index = lowering->places[number]});
+    if (lowering->schedule->dimensions[number].factors[LEVEL_CLUSTER] == 1) return place;
+    return emit_binary(lowering->builder, OP_OR, place, emit_rank(lowering));
+}
+
+/* Moves the point on to this block's copy of a partial result. */
+static Point in_own_copy(Lowering *lowering, const Term *store, Point point) {
+    Builder *builder = lowering->builder;
+    const Group *group = lowering->group;
+    int64_t size = domain_size(&group->domain, store->axes);
+    Type type = size * group->parts <= INT32_MAX ? TKC_U32 : TKC_I64;
+    ValueId part = emit_grid_place(lowering, lowest_bit(schedule_dimensions_of(lowering->schedule, group->shared_out)));
+    point.base = BINARY(MULTIPLY, emit_cast(builder, type, part),
+                        emit_integer_size(builder, (Role){"copy", store->axes}, type, size));
+    point.base_divisor = size;
+    return point;
 }
 
 /* Whether this thread, along one dimension, is one that makes an access. Several threads may hold a value that does
@@ -62,7 +89,9 @@ static ValueId emit_is_owner(Lowering *lowering, TermId access, int slot, int nu
     const Dimension *dimension = &lowering->schedule->dimensions[number];
     const Term *term = group_term(lowering->group, access);
     if (!has_bit(lowering->terms[access].varies, number)) {
-        ValueId first = emit_first_vector(lowering, number);
+        bool is_part =
+            (dimension_axes(dimension) & lowering->group->shared_out) && store_copies(lowering->group, term) > 1;
+        ValueId first = is_part ? emit_place_in_part(lowering, number) : emit_first_vector(lowering, number);
         return emit_binary(builder, OP_EQUAL, first, emit_integer(builder, type_of(builder, first), 0));
     }
     Index distance = index_constant(0);
@@ -72,7 +101,7 @@ static ValueId emit_is_owner(Lowering *lowering, TermId access, int slot, int nu
     return index_high(distance) ? emit_is_zero(lowering, (Point){distance, .slot = slot}) : ALWAYS;
 }
 
-static Element element_at(Lowering *lowering, TermId id, int slot) {
+Element global_element(Lowering *lowering, TermId id, int slot) {
     Builder *builder = lowering->builder;
     const Term *term = group_term(lowering->group, id);
     bool stores = term->kind == TERM_STORE;
@@ -84,15 +113,30 @@ static Element element_at(Lowering *lowering, TermId id, int slot) {
     if (!stores && term->operand_count)
         guard = emit_binary(builder, OP_AND, guard, compute_guard(lowering, term->operands[0], slot));
     ValueId *value = term_value(lowering, stores ? term->operands[0] : id, slot);
-    return (Element){lowering->terms[id].memory, point_at(lowering, id, slot), guard, value, term->origin};
+    Point point = point_at(lowering, id, slot);
+    if (stores && store_copies(lowering->group, term) > 1) point = in_own_copy(lowering, term, point);
+    bool is_in_body = has_bit(point.index.sum->variables, VARIABLE_HEAD);
+    return (Element){
+        lowering->terms[id].memory, point, guard, value, term->origin, lowering->terms[id].is_spliced && is_in_body};
 }
 
-static void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {
+/* The ends of a peeled row wait in registers. */
+static Element element_at(Lowering *lowering, TermId id, int slot) {
+    Element element = global_element(lowering, id, slot);
+    bool is_end = lowering->peeled != NONE && slot == lowering->slot_count - 1;
+    if (lowering->routes[id].kind == ROUTE_DIRECT || is_end) return element;
+    return (Element){lowering->terms[id].staging, staged_point(lowering, id, slot), element.guard, element.value,
+                     .origin = element.origin};
+}
+
+void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {
     Elements elements = {0};
-    FOR_EACH (const TermId, id, *terms)
-        for (int slot = 0; slot < lowering->slot_count && group_term(lowering->group, *id)->kind == kind; slot++)
+    FOR_EACH (const TermId, id, *terms) {
+        if (group_term(lowering->group, *id)->kind != kind) continue;
+        for (int slot = lowering->first_slot; slot < lowering->end_slot; slot++)
             if (has_own_value(lowering, *id, slot))
                 PUSH(lowering->plan->arena, &elements, element_at(lowering, *id, slot));
+    }
     emit_accesses(lowering, kind == TERM_LOAD ? DO_LOAD : DO_STORE, &elements);
 }
 
@@ -100,14 +144,15 @@ static void access_all(Lowering *lowering, const TermList *terms, TermKind kind)
 static void visit_slots(Lowering *lowering, const Sweep *sweep) {
     TermList needed = find_needed_terms(lowering, sweep, false);
     access_all(lowering, &needed, TERM_LOAD);
-    for (int slot = 0; slot < lowering->slot_count; slot++) {
+    for (int slot = lowering->first_slot; slot < lowering->end_slot; slot++) {
         FOR_EACH (const TermId, id, needed)
             if (has_own_value(lowering, *id, slot)) compute(lowering, *id, slot);
         for (int i = 0; i < sweep->reductions.count; i++) fold_slot(lowering, sweep->reductions.items[i], slot);
     }
     for (int i = 0; i < sweep->reductions.count; i++) end_turn(lowering, sweep->reductions.items[i]);
     access_all(lowering, &sweep->sinks, TERM_STORE);
-    bool stays = lowering->schedule->wait == WAIT_COMPUTED && lowering->builder->regions.count == 0;
+    bool stays =
+        lowering->schedule->wait != WAIT_PACKED && lowering->builder->regions.count == 0 && lowering->first_slot == 0;
     FOR_EACH (const TermId, id, needed) lowering->terms[*id].is_finished = stays;
 }
 
@@ -121,7 +166,7 @@ void visit_points(Lowering *lowering, const Sweep *sweep) {
     Builder *builder = lowering->builder;
     Mask dimensions = 0;
     FOR_EACH (const TermId, id, sweep->sinks) dimensions |= lowering->terms[*id].varies;
-    if (sweep->reductions.count || !has_ragged_end(lowering->schedule, dimensions)) {
+    if (sweep->reductions.count || lowering->schedule->is_staged || !has_ragged_end(lowering->schedule, dimensions)) {
         visit_slots(lowering, sweep);
         return;
     }

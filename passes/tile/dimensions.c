@@ -28,6 +28,23 @@ static Mask outermost_class(const Group *group, Mask axes) {
     return class;
 }
 
+/* Where each of two reductions removes what the other varies over, the loop goes down the columns and a block holds
+ * whole rows. */
+static Mask column_class(const Survey *survey, Mask axes) {
+    Mask class = axes;
+    FOR_EACH (const Term, term, survey->group->terms)
+        if (term->kind == TERM_REDUCE && (term->axes & axes) && has_bit(term->reduced, survey->fastest))
+            class &= ~term->reduced;
+    FOR_EACH (const Term, term, survey->group->terms)
+        if (term->kind == TERM_REDUCE && (class & term->reduced)) class &= term->reduced;
+    return class;
+}
+
+Mask next_reduced_class(const Survey *survey, Mask axes) {
+    Mask class = outermost_class(survey->group, axes);
+    return class ? class : column_class(survey, axes);
+}
+
 const char *gather_dimensions(Tiler *tiler) {
     const Survey *survey = &tiler->survey;
     Schedule *schedule = tiler->schedule;
@@ -41,7 +58,8 @@ const char *gather_dimensions(Tiler *tiler) {
     tiler->parallel = add_dimension(tiler, transposes ? bit(survey->fastest) : parallel, survey->fastest);
     if (survey->fastest == NONE) schedule->fastest = tiler->parallel;
     for (Mask axes = survey->reduced; axes;) {
-        Mask class = outermost_class(survey->group, axes);
+        Mask class = next_reduced_class(survey, axes);
+        if (!outermost_class(survey->group, axes)) tiler->crossing = schedule->count;
         if (!class) return "each reduces over an axis that the other's result varies over";
         if (schedule->count == MAX_DIMENSIONS) return "their reductions run over too many different sets of axes";
         tiler->reduced |= bit(add_dimension(tiler, class, survey->fastest));

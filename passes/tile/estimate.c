@@ -2,15 +2,14 @@
  * in each turn of a loop. */
 #include <math.h>
 
+#include "ir/schedule/route.h"
 #include "ir/schedule/traffic.h"
 #include "passes/tile/tile.h"
 
-#define LAUNCH_SECONDS 2e-6
-#define LATENCY_SECONDS 0.5e-6
-#define NARROW_WASTE 1.1
+#define MULTIPROCESSOR_BURST 1.5 /* One multiprocessor alone can draw this many times its share of the bandwidth. */
 
 enum {
-    MULTIPROCESSOR_BURST = 3, /* One multiprocessor alone can draw this many times its share of the bandwidth. */
+
     BURST_BYTES = 64,
     MOST_WASTE = 4, /* The caches catch some of what neighbouring blocks leave. */
 };
@@ -18,7 +17,7 @@ enum {
 /* How much of each axis one block takes at a time. */
 static void find_tile(const Group *group, const Schedule *schedule, int64_t *tile) {
     for (const Dimension *it = schedule->dimensions; it < schedule->dimensions + schedule->count; it++) {
-        int64_t left = dimension_coverage(it) / it->factors[LEVEL_GRID] / it->factors[LEVEL_LOOP];
+        int64_t left = dimension_tile(it);
         for (int i = it->axis_count - 1; i >= 0; i--) {
             tile[it->axes[i]] = smaller(left, group->domain.extents[it->axes[i]]);
             left = ceiling_divide(left, group->domain.extents[it->axes[i]]);
@@ -46,10 +45,9 @@ static int64_t run_bytes(const Term *access, const int64_t *tile) {
 /* Memory comes in bursts, and an access that uses only a sliver of each pays for the rest. */
 static double waste(const Schedule *schedule, const Term *access, const int64_t *tile) {
     if (!has_bit(schedule_dimensions_of(schedule, access->index.sum->variables), schedule->fastest)) return 1;
-    bool is_narrow_access =
-        schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] * type_size(access->type) < VECTOR_BYTES / 2;
-    return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), is_narrow_access ? NARROW_WASTE : 1),
-                MOST_WASTE);
+    int64_t bytes = schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] * type_size(access->type);
+    double narrowness = bytes < 4 ? 1.5 : bytes < 8 ? 1.15 : bytes < VECTOR_BYTES ? 1.03 : 1;
+    return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), narrowness), MOST_WASTE);
 }
 
 static double instructions_per_thread(const Schedule *schedule, const Term *term) {
@@ -58,19 +56,28 @@ static double instructions_per_thread(const Schedule *schedule, const Term *term
     return term->kind == TERM_APPLY ? count * op_table[term->op].cost : count;
 }
 
+double least_seconds(const Plan *plan, const Group *group) {
+    int64_t bytes = 0;
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_LOAD) bytes = larger(bytes, access_elements(group, term) * type_size(term->type));
+    return (double)bytes / plan->target.bytes_per_second;
+}
+
 double estimate_seconds(const Plan *plan, const Group *group, const Schedule *schedule) {
     const int64_t *traffic = group_traffic(plan, group, schedule);
+    const Route *routes = find_routes(plan, group, schedule);
     int64_t tile[MAX_AXES] = {0};
     find_tile(group, schedule, tile);
     double bytes = 0;
     double instructions = 0;
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
-        if (is_access(term)) bytes += (double)traffic[id] * waste(schedule, term, tile);
+        bool is_staged = schedule->is_staged && routes[id].kind != ROUTE_DIRECT;
+        if (is_access(term)) bytes += (double)traffic[id] * (is_staged ? 1 : waste(schedule, term, tile));
         instructions += instructions_per_thread(schedule, term);
     }
     const Target *target = &plan->target;
-    double blocks = (double)schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_GRID);
+    double blocks = (double)schedule_blocks(schedule);
     double threads = blocks * schedule_threads(schedule);
     double busy = blocks / target->multiprocessors;
     double moving = bytes / (target->bytes_per_second * fmin(1, MULTIPROCESSOR_BURST * busy));

@@ -108,12 +108,15 @@ static void find_fastest(Survey *survey) {
 
 static void weigh_terms(Survey *survey) {
     const Group *group = survey->group;
-    const int *depths = group_depths(group);
+    bool *follows = NEW(group->pool->arena, bool, group->terms.count);
     int64_t cost = 0;
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
         cost += term->kind == TERM_APPLY ? larger(op_table[term->op].cost, 1) : is_access(term) ? ACCESS_COST : 1;
-        survey->revisits |= is_sink(term) && depths[id] > 0 && (term_span(term) & survey->reduced);
+        for (int i = 0; i < term->operand_count; i++)
+            follows[id] |= follows[term->operands[i]] || group_term(group, term->operands[i])->kind == TERM_REDUCE;
+        bool is_part = term->kind == TERM_STORE && is_partial(group, group_term(group, term->operands[0]));
+        survey->revisits |= is_sink(term) && follows[id] && !is_part && (term_span(term) & survey->reduced);
     }
     survey->most_slots = (int)smaller(power_of_two_at_most(INSTRUCTION_BUDGET / larger(cost, 1)), SLOT_LIMIT);
 }
@@ -200,6 +203,16 @@ int survey_vector_width(const Survey *survey, const Dimension *dimension) {
     return width;
 }
 
+bool survey_is_in_step(const Survey *survey, const Dimension *dimension) {
+    int width = widest_vector(survey, dimension);
+    if (dimension->factors[LEVEL_VECTOR] < width) return false;
+    for (int i = 0; i < survey->streams.count; i++) {
+        const Term *access = survey->streams.items[i];
+        if (runs_along(survey, dimension, access) && !is_aligned_run(survey, dimension, access, width)) return false;
+    }
+    return true;
+}
+
 /* Each row adds up in an order of its own, so a result that rows share would differ between them. */
 static bool has_shared_reduction(const Group *group, Mask rows) {
     FOR_EACH (const Term, term, group->terms)
@@ -207,28 +220,20 @@ static bool has_shared_reduction(const Group *group, Mask rows) {
     return false;
 }
 
-/* Whether the access's rows start as far off alignment as the leading ones do. */
-static bool keeps_step(const Survey *survey, const Dimension *dimension, const Term *access, Index leading, int width) {
-    Index start;
-    if (!find_row_start(survey->plan, survey->group, dimension, access, &start)) return false;
-    Index apart = index_add(survey->group->pool, start, -1, leading);
-    return sum_divisor(apart.sum) % width == 0 && apart.offset % width == 0;
-}
-
-/* An operand that all rows share, such as a norm's weights, cannot keep step and is read element by element. That is
- * worth it only for a row that could not otherwise stay in registers. */
-int survey_peeled_width(const Survey *survey, const Dimension *dimension, bool is_long) {
+/* Loads that are out of step, such as a norm's weights, can be spliced. Stores cannot. */
+int survey_peeled_width(const Survey *survey, const Dimension *dimension) {
     const Group *group = survey->group;
     int width = widest_vector(survey, dimension);
-    if (dimension->extent <= (int64_t)FEWEST_PEELED_VECTORS * width) return 1;
+    if (dimension->extent <= knob("peel", FEWEST_PEELED_VECTORS) * width) return 1;
     Index leading = leading_row_start(survey->plan, group, dimension);
     bool found = false;
     FOR_EACH (const Term, term, group->terms) {
         if (!is_access(term) || !runs_along(survey, dimension, term)) continue;
-        bool is_shared = !is_subset(leading.sum->variables, term->axes);
-        if (keeps_step(survey, dimension, term, leading, width))
+        Index start;
+        if (!find_row_start(survey->plan, group, dimension, term, &start)) return 1;
+        if (keeps_step(group, start, leading, width))
             found = true;
-        else if (!(is_shared && is_long))
+        else if (term->kind == TERM_STORE || term->operand_count)
             return 1;
     }
     return found && !has_shared_reduction(group, leading.sum->variables) ? width : 1;

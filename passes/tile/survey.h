@@ -29,7 +29,10 @@ Survey survey_group(const Plan *plan, const Group *group);
 /* How many neighbouring points of the dimension can share one aligned access. */
 int survey_vector_width(const Survey *survey, const Dimension *dimension);
 
-/* Likewise if the dimension is peeled, which needs the streams' rows to start equally far off alignment. */
-int survey_peeled_width(const Survey *survey, const Dimension *dimension, bool is_long);
+/* Whether the dimension's vectors are as wide as can be, and aligned in every stream. */
+bool survey_is_in_step(const Survey *survey, const Dimension *dimension);
+
+/* The width of a peeled dimension's vectors, or 1 if it is not worth peeling. */
+int survey_peeled_width(const Survey *survey, const Dimension *dimension);
 
 #endif

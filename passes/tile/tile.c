@@ -12,15 +12,15 @@ static Status read_schedules(Plan *plan, Diagnostic *diagnostic) {
     int count = 0;
     for (; text[strspn(text, " \t\r\n")] && count < plan->groups.count; count++) {
         TRY(schedule_parse(&text, plan->groups.items[count], &plan->schedules[count], diagnostic));
-        const char *fault = schedule_fault(&plan->schedules[count], plan->groups.items[count]);
+        const char *fault = schedule_fault(plan, plan->groups.items[count], &plan->schedules[count]);
         if (!fault && !updates_safely(plan, plan->groups.items[count], &plan->schedules[count]))
             fault = "one thread would overwrite what another reads";
         if (fault)
-            return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "the schedule cannot run kernel %d: %s", count,
+            return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "the schedule cannot run group %d: %s", count,
                           fault);
     }
     if (count == plan->groups.count && !text[strspn(text, " \t\r\n")]) return TKC_OK;
-    return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "the graph needs one schedule for each kernel, and has %d",
+    return REPORT(diagnostic, TKC_ERROR_ARGUMENT, NO_SPAN, "the graph needs one schedule for each group, and has %d",
                   plan->groups.count);
 }
 

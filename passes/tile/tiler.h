@@ -3,17 +3,102 @@
 #define PASSES_TILE_TILER_H
 
 #include "passes/tile/survey.h"
+#include "passes/tile/tile.h"
+
+enum {
+    BLOCK_THREADS = 128,
+    ROW_BYTES_IN_FLIGHT = 32,  /* For each thread of a row, which stands idle during the reduction. */
+    LOOP_BYTES_IN_FLIGHT = 64, /* For each thread, in one turn of a loop. */
+    MOST_HELD_BYTES = 128,     /* Half the registers of a thread in the largest block. */
+    MOST_UNROLLED = 16,        /* However narrow an access is, it takes registers for its value, address and mask. */
+};
 
 typedef struct {
     Survey survey;
+    const Target *target;
     Schedule *schedule;
-    int parallel; /* The dimension of the axes that nothing reduces. It may have none. */
-    Mask reduced; /* Dimensions. */
-    bool peels;
+    bool is_plain; /* Nothing is to be peeled, staged or parked, because that was tried and did not fit. */
+    int parallel;  /* The dimension of the axes that nothing reduces. It may have none. */
+    Mask reduced;  /* Dimensions. */
+    int crossing;  /* The one that goes down the columns, if there are reductions along rows too. Else NONE. */
     int64_t extents[MAX_DIMENSIONS]; /* What the factors are chosen for, which may be more than is there. */
 } Tiler;
 
+/* ---- dimensions.c ---- */
+
+/* Among reduced axes, those of the outermost dimension, or 0 if there is no way to order them. */
+Mask next_reduced_class(const Survey *survey, Mask axes);
+
 /* Puts each axis in a dimension, and gives the reason if there is no way to, or else NULL. */
 const char *gather_dimensions(Tiler *tiler);
+
+/* ---- factors.c: handing out factors ---- */
+
+static inline Dimension *dimension_of(const Tiler *tiler, int number) { return &tiler->schedule->dimensions[number]; }
+static inline int64_t *factor(const Tiler *tiler, int number, Level level) {
+    return &dimension_of(tiler, number)->factors[level];
+}
+static inline int64_t used(const Tiler *tiler, Level level) {
+    return schedule_factor(tiler->schedule, ALL_DIMENSIONS, level);
+}
+
+/* How many times the factors so far must repeat: along one dimension, and along all that are reduced. */
+int64_t remaining(const Tiler *tiler, int number);
+int64_t remaining_reduced(const Tiler *tiler);
+
+/* How many times as many points a thread may yet hold. */
+int64_t spare_slots(const Tiler *tiler);
+
+/* The unrolling that brings what a thread loads up to `bytes`. */
+int64_t unrolling_for(const Tiler *tiler, int64_t bytes);
+
+/* The threads that the GPU runs at once, those of a block that runs a loop, and whether this group has so many. */
+int64_t filling_threads(const Tiler *tiler);
+int64_t looping_threads(const Tiler *tiler);
+bool fills_gpu(const Tiler *tiler);
+
+/* 1, 2, 3, 4, 6, 8, 12 and so on. */
+int64_t round_to_step(int64_t count);
+
+/* Multiplies a factor by as much of `offered` as the dimension can use, and returns what is left of the offer. */
+int64_t give(Tiler *tiler, int number, Level level, int64_t offered);
+void give_to_reduced(Tiler *tiler, Level level, int64_t offered);
+void give_vector(Tiler *tiler, int number);
+
+/* Gives the reduced dimensions so many threads, as lanes and then as warps. */
+void give_threads(Tiler *tiler, int64_t threads);
+
+/* Brings the block up to BLOCK_THREADS. A small tensor gets the block of a large one, and so its kernel. */
+void give_warps(Tiler *tiler, int number);
+
+/* Gives the parallel dimension whatever lanes are left, even if it cannot use them, and then warps. */
+void fill_block(Tiler *tiler);
+
+/* ---- blocks.c: reductions that take more than one turn or block ---- */
+
+/* The size of cluster that would keep the GPU busy, once the parallel dimension has its factors. */
+int64_t filling_cluster(const Tiler *tiler);
+
+/* Gives the reduced dimension a cluster, threads and a loop under which its data is parked, unless it does not fit. */
+bool try_parking(Tiler *tiler);
+
+/* Gives the reduced dimensions so many threads, and what it takes to stream the rest of them. */
+void stream_reduction(Tiler *tiler, int64_t threads);
+
+/* Gives the axes that blocks share out their parts, so as to make this many threads in all. */
+void share_out(Tiler *tiler, int64_t threads);
+
+/* ---- The kinds of kernel ---- */
+
+void tile_rows(Tiler *tiler);
+void tile_columns(Tiler *tiler);
+void tile_rows_and_columns(Tiler *tiler);
+void tile_transposition(Tiler *tiler);
+
+/* Under batch invariance. It gives the reason if the group's reductions have no one order, or else NULL. */
+const char *tile_invariantly(Tiler *tiler);
+
+/* Peels the fastest dimension, if that widens its accesses. */
+bool try_peeling(Tiler *tiler);
 
 #endif

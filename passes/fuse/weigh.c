@@ -1,0 +1,81 @@
+/* Weighing: whether a group runs best whole or split, and how long it then takes. */
+#include "passes/fuse/fuse.h"
+
+typedef struct {
+    const char *fault;
+    double seconds;
+    Split *split; /* Or NULL. */
+    int64_t parts;
+} Form;
+
+static int64_t longest_fold(const Group *group, const Schedule *schedule) {
+    return schedule_factor(schedule, schedule_dimensions_of(schedule, group_reduced_axes(group)), LEVEL_LOOP);
+}
+
+/* The second kernel is small, and mostly waits. */
+static double merging_seconds(const Plan *plan, const Group *first, int64_t parts) {
+    double bytes = 0;
+    FOR_EACH (const Term, term, first->terms)
+        if (is_partial(first, term)) bytes += (double)domain_size(&first->domain, term->axes) * type_size(term->type);
+    return LAUNCH_SECONDS + 2 * LATENCY_SECONDS + 2 * bytes * (double)parts / plan->target.bytes_per_second;
+}
+
+static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
+    Form form = {"it cannot be split", .split = plan_split(group, cut)};
+    if (!form.split) return form;
+    const Group *first = first_of_split(form.split);
+    Schedule schedule;
+    if (choose_schedule(plan, first, &schedule)) return form;
+    form.parts = schedule_factor(&schedule, schedule_dimensions_of(&schedule, cut.outer), LEVEL_GRID);
+    if (form.parts == 1 && !cut.kept && cut.ways == 1) return form;
+    form.fault = NULL;
+    form.seconds = estimate_seconds(plan, first, &schedule) + merging_seconds(plan, first, form.parts);
+    return form;
+}
+
+static Form choose_form(const Plan *plan, const Group *group) {
+    Schedule schedule;
+    Form best = {.fault = choose_schedule(plan, group, &schedule)};
+    if (!best.fault) best.seconds = estimate_seconds(plan, group, &schedule);
+    if (!group_reduced_axes(group) || knob("split", -1) == 0) return best;
+    bool must_split = best.fault || longest_fold(group, &schedule) > LONGEST_LOOP || knob("split", 0);
+    if (!must_split && best.seconds < 2 * LAUNCH_SECONDS + least_seconds(plan, group)) return best;
+    Cut cuts[MOST_CUTS];
+    for (int i = suggest_cuts(plan, group, cuts) - 1; i >= 0; i--) {
+        Form form = weigh_cut(plan, group, cuts[i]);
+        if (!form.fault && (form.seconds < best.seconds || (must_split && !best.split))) best = form;
+    }
+    return best;
+}
+
+const char *weigh_group(const Plan *plan, const Group *group, double *seconds) {
+    Form form = choose_form(plan, group);
+    *seconds = form.seconds;
+    return form.fault;
+}
+
+static const Group *stand_in(const Map *places, Group *const *groups, const Group *old, bool wants_last) {
+    int place = map_find(places, (const void *)&old, sizeof old);
+    return place == NONE ? old : groups[place + wants_last];
+}
+
+void split_groups(Plan *plan) {
+    int count = plan->groups.count;
+    Group **whole = arena_copy(plan->arena, (const void *)plan->groups.items, (size_t)count * sizeof *whole);
+    Map places = {.arena = plan->arena};
+    plan->groups.count = 0;
+    for (int number = 0; number < count; number++) {
+        Form form = group_reduced_axes(whole[number]) ? choose_form(plan, whole[number]) : (Form){0};
+        int place = PUSH(plan->arena, &plan->groups, form.split ? first_of_split(form.split) : whole[number]);
+        if (!form.split) continue;
+        *map_slot(&places, (const void *)&whole[number], sizeof *whole) = place;
+        Group *second = finish_split(plan, form.split, form.parts);
+        PUSH(plan->arena, &plan->groups, second);
+        PUSH(plan->arena, &plan->refusals,
+             (Refusal){plan->groups.items[place], second, "the second merges the partial results of the first"});
+    }
+    FOR_EACH (Refusal, refusal, plan->refusals) {
+        refusal->first = stand_in(&places, plan->groups.items, refusal->first, true);
+        refusal->second = stand_in(&places, plan->groups.items, refusal->second, false);
+    }
+}

@@ -1,0 +1,51 @@
+/* Where a group might be split. */
+
+#include "passes/tile/tiler.h"
+
+/* The axes, among some, that lie closer together in memory than a stride. */
+static Mask axes_within(const Survey *survey, Mask axes, int64_t stride) {
+    Mask within = 0;
+    FOR_EACH_BIT (axis, axes)
+        if (survey->strides[axis] && survey->strides[axis] < stride) within |= bit(axis);
+    return within;
+}
+
+static int innermost_axis(const Survey *survey, Mask axes) {
+    int innermost = NONE;
+    FOR_EACH_BIT (axis, axes)
+        if (survey->strides[axis] && (innermost == NONE || survey->strides[axis] < survey->strides[innermost]))
+            innermost = axis;
+    return innermost;
+}
+
+/* Reduced axes so short that a result's elements lie in slivers, between those of other results. Keeping them lets the
+ * first kernel read whole lines. */
+static Mask find_slivers(const Survey *survey, Mask class) {
+    const Domain *domain = &survey->group->domain;
+    int parallel = innermost_axis(survey, first_bits(domain->count) & ~survey->reduced);
+    Mask slivers = parallel == NONE ? 0 : axes_within(survey, class, survey->strides[parallel]);
+    return slivers != class && domain_size(domain, slivers) * survey->narrowest < LINE_BYTES ? slivers : 0;
+}
+
+/* Rows that lie end to end but do not fill whole vectors do so a few at a time. */
+static bool try_widening(const Survey *survey, Cut *cut) {
+    const Domain *domain = &survey->group->domain;
+    cut->widened = innermost_axis(survey, cut->outer);
+    if (cut->widened == NONE || has_bit(cut->outer, survey->fastest)) return false;
+    int64_t stride = survey->strides[cut->widened];
+    int64_t width = VECTOR_BYTES / survey->narrowest;
+    cut->ways = width / common_divisor(stride, width);
+    return cut->ways > 1 && domain->extents[cut->widened] >= 4 * cut->ways &&
+           domain_size(domain, axes_within(survey, first_bits(domain->count), stride)) == stride;
+}
+
+int suggest_cuts(const Plan *plan, const Group *group, Cut cuts[MOST_CUTS]) {
+    Survey survey = survey_group(plan, group);
+    Mask class = next_reduced_class(&survey, survey.reduced);
+    if (!class) return 0;
+    Mask kept = plan->options.is_batch_invariant ? 0 : find_slivers(&survey, class);
+    cuts[0] = (Cut){class & ~kept, kept, NONE, .ways = 1};
+    for (int axis = 0; axis < group->domain.count; axis++) cuts[0].strides[axis] = survey.strides[axis];
+    cuts[1] = cuts[0];
+    return 1 + (!plan->options.is_batch_invariant && knob("widen", 1) && try_widening(&survey, &cuts[1]));
+}

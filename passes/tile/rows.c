@@ -1,0 +1,138 @@
+/* Reductions along the fastest axis. By its length, a row is staged with its neighbours, held in the registers of a few
+ * lanes or of a block or a cluster, parked in shared memory, or streamed. */
+#include <math.h>
+
+#include "ir/schedule/peel.h"
+#include "ir/schedule/route.h"
+#include "passes/tile/tiler.h"
+
+enum {
+    MANY_USES = 8,        /* Of each element that is loaded. */
+    STAGED_PER_LANE = 12, /* Fewer would spend too much of a row on shuffles. */
+    STAGED_BYTES = 64,    /* Of a thread. */
+    BANK_BYTES = 4,
+};
+
+static Dimension *row_of(const Tiler *tiler) { return dimension_of(tiler, tiler->schedule->fastest); }
+
+/* ---- Rows off alignment ---- */
+
+bool try_peeling(Tiler *tiler) {
+    int number = tiler->schedule->fastest;
+    Dimension *row = row_of(tiler);
+    if (tiler->is_plain || !is_subset(tiler->reduced, bit(number)) || tiler->survey.unrolled) return false;
+    if (!row->axis_count || survey_is_in_step(&tiler->survey, row)) return false;
+    int width = survey_peeled_width(&tiler->survey, row);
+    if (width < 2 || width < row->factors[LEVEL_VECTOR] + !tiler->reduced) return false;
+    row->factors[LEVEL_VECTOR] = width;
+    tiler->extents[number] -= row->extent % width;
+    return row->is_peeled = true;
+}
+
+static bool has_spliced_load(const Tiler *tiler) {
+    Dimension row = *row_of(tiler);
+    row.factors[LEVEL_WARP] = MAX_THREADS / WARP_SIZE;
+    FOR_EACH (const Term, term, tiler->survey.group->terms)
+        if (row.is_peeled && is_spliced(tiler->survey.plan, tiler->survey.group, &row, term)) return true;
+    return false;
+}
+
+/* Rows that are too short to peel move as one run, unless each is a vector by itself. */
+static bool suits_staging(const Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    const Dimension *row = row_of(tiler);
+    if (tiler->is_plain || tiler->schedule->count != 2 || row->is_peeled || survey->group->shared_out) return false;
+    if (row->extent == row->factors[LEVEL_VECTOR] || row->extent > 2 * (int64_t)WARP_SIZE * STAGED_PER_LANE)
+        return false;
+    if (survey_is_in_step(survey, row) || !fills_gpu(tiler) || survey->most_slots < 2 * STAGED_PER_LANE) return false;
+    int64_t first;
+    for (int i = 0; i < survey->streams.count; i++)
+        if (is_one_run(survey->group, dimension_of(tiler, tiler->parallel), row, survey->streams.items[i], &first))
+            return true;
+    return false;
+}
+
+/* Rows of an even number of words start in few banks, so fewer of them share a warp. */
+static void stage_rows(Tiler *tiler) {
+    Dimension *row = row_of(tiler);
+    int64_t bytes = row->extent * tiler->survey.narrowest;
+    int64_t crowding = bytes % BANK_BYTES ? 1 : common_divisor(bytes / BANK_BYTES, WARP_SIZE);
+    int64_t lanes =
+        power_of_two_at_least(larger(ceiling_divide(row->extent, knob("spl", STAGED_PER_LANE)), crowding / 4));
+    row->factors[LEVEL_VECTOR] = 1;
+    row->factors[LEVEL_LANE] = smaller(lanes, WARP_SIZE);
+    row->factors[LEVEL_UNROLL] = round_to_step(dimension_remaining(row));
+    fill_block(tiler);
+    *factor(tiler, tiler->parallel, LEVEL_UNROLL) = smaller(unrolling_for(tiler, knob("sb", STAGED_BYTES)), 8);
+    tiler->schedule->is_staged = true;
+}
+
+/* ---- Rows in registers ---- */
+
+static int64_t round_to_threads(int64_t count) {
+    return count <= WARP_SIZE ? power_of_two_at_least(count) : round_up(count, WARP_SIZE);
+}
+
+/* How bad it is to cover a row's vectors with so many threads. Idle slots cost the most. */
+static double row_penalty(int64_t vectors, int64_t threads, int64_t ideal_unroll) {
+    int64_t unroll = ceiling_divide(vectors, threads);
+    double penalty = (double)(threads * unroll) / (double)vectors;
+    penalty += 0.06 * fabs(log2((double)unroll / (double)ideal_unroll));
+    if (threads > WARP_SIZE) penalty += 0.04; /* The reduction needs a barrier. */
+    if (threads > MAX_THREADS / 4)
+        penalty += 0.07 * log2((double)threads / (MAX_THREADS / 4.0)); /* Few blocks overlap. */
+    if (threads < 8 && unroll > 1) penalty += 0.6 / (double)threads;   /* A warp's load would have gaps. */
+    return penalty;
+}
+
+/* The threads of a block that hold its share of a row in registers, or 0 if they cannot. Splicing takes registers,
+ * and has more of its work to share among a thread's vectors. */
+static int64_t threads_for_row(const Tiler *tiler, int64_t cluster) {
+    int64_t vectors = ceiling_divide(remaining_reduced(tiler), cluster);
+    bool splices = has_spliced_load(tiler);
+    int64_t elements = vectors * row_of(tiler)->factors[LEVEL_VECTOR];
+    if (elements > longest_held_row(tiler->target) / (splices ? 2 : 1) && !tiler->is_plain) return 0;
+    int64_t ideal = fills_gpu(tiler) && cluster == 1
+                        ? unrolling_for(tiler, splices ? LOOP_BYTES_IN_FLIGHT : ROW_BYTES_IN_FLIGHT)
+                        : 1;
+    int64_t best = 0;
+    for (int64_t unroll = unrolling_for(tiler, MOST_HELD_BYTES); unroll >= 1; unroll--) {
+        int64_t threads = round_to_threads(ceiling_divide(vectors, unroll));
+        if (threads > 2 * looping_threads(tiler)) break;
+        if (!best || row_penalty(vectors, threads, ideal) < row_penalty(vectors, best, ideal)) best = threads;
+    }
+    return best;
+}
+
+/* ---- Rows that meet a table ---- */
+
+/* Many short rows that each meet a whole table are bound by arithmetic, which sharing a row would only add to. */
+static bool works_alone(const Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    int64_t rows = remaining(tiler, tiler->parallel);
+    int64_t uses = domain_size(&survey->group->domain, ~(Mask)0) / survey->largest;
+    bool is_short = survey->largest / rows * survey->streamed_bytes <= MOST_HELD_BYTES;
+    return is_short && rows >= filling_threads(tiler) / 4 && uses >= MANY_USES &&
+           remaining_reduced(tiler) <= (int64_t)MOST_UNROLLED * LONGEST_LOOP;
+}
+
+static void give_whole_rows(Tiler *tiler) {
+    bool fits = remaining_reduced(tiler) <= unrolling_for(tiler, MOST_HELD_BYTES);
+    give_to_reduced(tiler, LEVEL_UNROLL,
+                    fits ? spare_slots(tiler) : unrolling_for(tiler, (int64_t)MOST_UNROLLED * VECTOR_BYTES));
+}
+
+void tile_rows(Tiler *tiler) {
+    if (works_alone(tiler)) {
+        give_whole_rows(tiler);
+        return;
+    }
+    if (suits_staging(tiler)) {
+        stage_rows(tiler);
+        return;
+    }
+    int64_t threads = threads_for_row(tiler, filling_cluster(tiler));
+    if (!threads && try_parking(tiler)) return;
+    stream_reduction(tiler, threads ? threads : looping_threads(tiler));
+    share_out(tiler, 2 * filling_threads(tiler));
+}

@@ -1,0 +1,28 @@
+/* Pointwise work whose operands and results lie along two different axes. */
+#include "passes/tile/tiler.h"
+
+/* Each thread takes a small square tile, so that both orders of memory get vectors, and transposes it in registers. */
+static void tile_in_registers(Tiler *tiler, int across) {
+    give(tiler, tiler->parallel, LEVEL_LANE, LINE_BYTES / VECTOR_BYTES);
+    give(tiler, across, LEVEL_LANE, WARP_SIZE / used(tiler, LEVEL_LANE));
+    give_warps(tiler, across);
+}
+
+/* Through shared memory, a warp's accesses are whole lines in both orders. A large tensor gets two lines each way. */
+static void tile_in_shared_memory(Tiler *tiler, int across) {
+    int64_t vectors = (fills_gpu(tiler) ? 2 : 1) * LINE_BYTES / VECTOR_BYTES;
+    bool has_vectors = *factor(tiler, tiler->parallel, LEVEL_VECTOR) * tiler->survey.narrowest >= VECTOR_BYTES / 2;
+    give(tiler, tiler->parallel, LEVEL_LANE, has_vectors ? vectors : WARP_SIZE);
+    if (*factor(tiler, across, LEVEL_VECTOR) * tiler->survey.narrowest < VECTOR_BYTES / 2) vectors = WARP_SIZE;
+    int64_t lanes = *factor(tiler, across, LEVEL_LANE) = WARP_SIZE / used(tiler, LEVEL_LANE);
+    int64_t warps = *factor(tiler, across, LEVEL_WARP) = smaller(larger(vectors / lanes, BLOCK_THREADS / WARP_SIZE), 8);
+    *factor(tiler, across, LEVEL_UNROLL) =
+        smaller(ceiling_divide(vectors, lanes * warps), power_of_two_at_most(spare_slots(tiler)));
+    tiler->schedule->is_staged = true;
+}
+
+void tile_transposition(Tiler *tiler) {
+    int across = tiler->parallel - 1;
+    give_vector(tiler, across);
+    (tiler->is_plain ? tile_in_registers : tile_in_shared_memory)(tiler, across);
+}
