@@ -13,7 +13,8 @@ static bool is_well_typed(const Plan *plan, const Group *group, const Term *term
     case TERM_TEST: return term->type == TKC_BOOL;
     case TERM_LOAD: return term->operand_count == 0 || types[0] == TKC_BOOL;
     case TERM_APPLY: return term->operand_count == op_table[term->op].arity && op_accepts(term->op, term->type, types);
-    case TERM_REDUCE: return term->type == (reducer_table[term->reducer].finds_position ? TKC_I64 : types[0]);
+    case TERM_REDUCE:
+        return term->reduced && term->type == (reducer_table[term->reducer].finds_position ? TKC_I64 : types[0]);
     case TERM_STORE: return term->operand_count == 1 && term->type == types[0];
     }
     return false;

@@ -1,5 +1,6 @@
 /* Simplification: share equal nodes, fold constants, and apply the rules below.
- * Needs only a valid graph. Leaves no empty tensor except as a constant, so later passes never see an extent of 0.
+ * Needs only a valid graph. Leaves no empty tensor except as a constant, so later passes never see an extent of 0,
+ * and no reduction of a single element.
  * Every rule holds for NaN, the infinities and both zeros, and leaves the graph simpler, so rewriting ends. */
 #include <math.h>
 #include <string.h>
@@ -170,10 +171,16 @@ static NodeId simplify_view(Simplifier *simplifier, Node node) {
     return simplify(simplifier, node);
 }
 
-/* A reduction of nothing => its identity */
+/* A reduction of nothing => its identity. Of one element, argmax(x) => 0, sum(x) => 0 + x, and the others => x. */
 static NodeId simplify_reduction(Simplifier *simplifier, Node node) {
-    if (shape_size(operand_of(simplifier, node, 0).shape) > 0) return NONE;
-    return constant(simplifier, node, reducer_identity(node.reduce.reducer, node.type), false);
+    int64_t size = shape_size(operand_of(simplifier, node, 0).shape);
+    Reducer reducer = node.reduce.reducer;
+    if (size == 0) return constant(simplifier, node, reducer_identity(reducer, node.type), false);
+    if (size > shape_size(node.shape)) return NONE;
+    if (reducer_table[reducer].finds_position) return number(simplifier, node, 0);
+    if (reducer != REDUCE_SUM) return node.operands[0];
+    node.kind = NODE_APPLY;
+    return apply(simplifier, node, OP_ADD, (NodeId[MAX_ARITY]){node.operands[0], number(simplifier, node, 0)});
 }
 
 /* concat(x, nothing) => x, in either order */
