@@ -60,7 +60,7 @@ static Status open_context(tkc_context *context, const tkc_context_options *opti
     TRY(compiler_create(diagnostic, &context->compiler));
     TRY(open_device(context, options->device ? options->device : "auto", options->sanitize, diagnostic));
     residents_open(&context->residents, context->device);
-    context->target = choose_target(context->device, arch);
+    context->target = context->whole_target = choose_target(context->device, arch);
     /* Every first run on a GPU needs to know the compiler's files, even for a hit. Finding them now spares it that. */
     if (context->device->is_gpu) compiler_identity(context->compiler, TKC_BACKEND_DEFAULT);
     return TKC_OK;
@@ -109,13 +109,18 @@ static Status lower_to(int *value, int limit, Diagnostic *diagnostic) {
 
 static Status shrink_target(tkc_context *context, tkc_target_limits limits, Diagnostic *diagnostic) {
     REQUIRE(diagnostic, context);
-    if (context->activity.plans) return BAD_ARGUMENT(diagnostic, "the target must be shrunk before the first run");
+    if (context->activity.plans > context->earlier_plans)
+        return BAD_ARGUMENT(diagnostic, "the target must be shrunk before the first run");
     Target target = context->target;
     TRY(lower_to(&target.multiprocessors, limits.multiprocessors, diagnostic));
     TRY(lower_to(&target.threads_per_multiprocessor, limits.threads_per_multiprocessor, diagnostic));
     TRY(lower_to(&target.register_bytes, limits.register_bytes, diagnostic));
     TRY(lower_to(&target.shared_bytes, limits.shared_bytes, diagnostic));
     TRY(lower_to(&target.largest_cluster, limits.largest_cluster, diagnostic));
+    if (limits.slowdown < 0)
+        return BAD_ARGUMENT(diagnostic, "the slowdown is %d, but cannot be negative", limits.slowdown);
+    target.bytes_per_second /= (double)larger(limits.slowdown, 1);
+    target.instructions_per_second /= (double)larger(limits.slowdown, 1);
     context->target = target;
     return TKC_OK;
 }
@@ -123,6 +128,12 @@ static Status shrink_target(tkc_context *context, tkc_target_limits limits, Diag
 tkc_error *tkc_shrink_target(tkc_context *context, tkc_target_limits limits) {
     Diagnostic diagnostic;
     return error_from(shrink_target(context, limits, &diagnostic), &diagnostic, NULL);
+}
+
+void tkc_restore_target(tkc_context *context) {
+    if (!context) return;
+    context->target = context->whole_target;
+    context->earlier_plans = context->activity.plans;
 }
 
 /* ---- Compiles ---- */

@@ -13,7 +13,9 @@ typedef struct {
 
 struct tkc_context {
     Device *device;
-    Target target; /* The device's, unless the options named another architecture. */
+    Target target;          /* The device's, unless the options named another architecture. */
+    Target whole_target;    /* As it was before any shrinking. */
+    uint64_t earlier_plans; /* Those made before it was last restored. */
     struct Compiler *compiler;
     Residents residents; /* Open once there is a device. */
     CacheFolder disk;

@@ -33,11 +33,15 @@ tkc_error *tkc_set_schedule(tkc_graph *graph, const char *schedule);
 /* Upper limits on the GPU that plans are made for; ir/target.h describes them. A limit of 0 is none. */
 typedef struct tkc_target_limits {
     int multiprocessors, threads_per_multiprocessor, register_bytes, shared_bytes, largest_cluster;
+    int slowdown; /* It divides both rates, so that a small tensor takes as many launches' time as a large one. */
 } tkc_target_limits;
 
 /* Plans for a smaller GPU, so that small tensors get the kernels of large ones. It raises nothing, so the plans still
  * run on the device. Call it before the context's first run, while no other thread uses the context. */
 tkc_error *tkc_shrink_target(tkc_context *context, tkc_target_limits limits);
+
+/* Undoes all shrinking, and allows it again until the next run. A graph that has run keeps the plans that it has. */
+void tkc_restore_target(tkc_context *context);
 
 typedef struct tkc_statistics {
     size_t kernel_count;

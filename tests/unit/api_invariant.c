@@ -171,7 +171,7 @@ START_TEST(on_the_whole_device) { check_subject(&subjects[_i]); }
 /* The simulator's batches are small, and only a small GPU takes them for large ones. */
 START_TEST(on_a_small_gpu) {
     if (tkc_context_has_gpu(api_context)) return;
-    SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){4, 1024, 32 << 10, 16 << 10, 4}));
+    SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){4, 1024, 32 << 10, 16 << 10, .largest_cluster = 4}));
     check_subject(&subjects[_i]);
 }
 

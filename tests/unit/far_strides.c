@@ -132,7 +132,7 @@ START_TEST(on_a_whole_gpu) {
 }
 
 START_TEST(on_a_small_gpu) {
-    SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){4, 1024, 32 << 10, 16 << 10, 4}));
+    SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){4, 1024, 32 << 10, 16 << 10, .largest_cluster = 4}));
     for (int number = 0; number < COUNT_OF(graphs); number++) check_graph(number, _i);
 }
 

@@ -34,7 +34,7 @@ START_TEST(ignores_the_padding_of_an_older_caller) {
 }
 
 START_TEST(shrinks_the_target) {
-    SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){2, 512, 8192, 4096, 4}));
+    SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){2, 512, 8192, 4096, 4, 10}));
     SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){.multiprocessors = 3, .largest_cluster = 2}));
     FAILS(tkc_shrink_target(api_context, (tkc_target_limits){.multiprocessors = 1, .shared_bytes = -1}),
           TKC_ERROR_ARGUMENT, "is -1");
@@ -44,12 +44,20 @@ START_TEST(shrinks_the_target) {
     ck_assert_int_eq(target->register_bytes, 8192);
     ck_assert_int_eq(target->shared_bytes, 4096);
     ck_assert_int_eq(target->largest_cluster, 2);
+    ck_assert_double_eq(target->bytes_per_second, api_context->whole_target.bytes_per_second / 10);
+    ck_assert_double_eq(target->instructions_per_second, api_context->whole_target.instructions_per_second / 10);
+    FAILS(tkc_shrink_target(api_context, (tkc_target_limits){.slowdown = -2}), TKC_ERROR_ARGUMENT, "is -2");
 }
 
 START_TEST(keeps_the_target_once_it_has_planned) {
     float *x = api_counting(5);
+    int multiprocessors = api_context->target.multiprocessors;
+    SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){.multiprocessors = 1}));
     SUCCEEDS(tkc_run(api_compile(SOURCE), LIST(TENSOR(x, 4)), LIST({.data = x + 4, .type = TKC_F32}), NULL));
     FAILS(tkc_shrink_target(api_context, (tkc_target_limits){0}), TKC_ERROR_ARGUMENT, "before the first run");
+    tkc_restore_target(api_context);
+    ck_assert_int_eq(api_context->target.multiprocessors, multiprocessors);
+    SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){.multiprocessors = 2}));
 }
 
 Suite *plan_options_suite(void) {
