@@ -8,13 +8,13 @@
 
 #include "ir/group/group.h"
 
-/* From the most significant factor of a position to the least. */
+/* From the most significant factor of a position to the least. So in each turn, the blocks take neighbouring tiles. */
 /* clang-format off */
 /*    id       text         a reduction across it is */
 #define LEVELS(X)                                                                    \
+    X(LOOP,    "loop")    /* a fold in the thread, in a rolled loop */               \
     X(GRID,    "grid")    /* left in parts, if the group shares out these axes */    \
     X(CLUSTER, "cluster") /* the other blocks' shared memory, and a barrier */       \
-    X(LOOP,    "loop")    /* a fold in the thread, in a rolled loop */               \
     X(UNROLL,  "unroll")  /* a fold in the thread */                                 \
     X(WARP,    "warp")    /* shared memory and a barrier */                          \
     X(LANE,    "lane")    /* shuffles */                                             \

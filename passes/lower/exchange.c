@@ -291,7 +291,7 @@ void exchange_folds(Lowering *lowering, const Reductions *reductions) {
         hold_round(lowering, round, &exchanges);
         if (!widest || round->wait == emit_cluster_barrier) widest = round;
     }
-    if (widest && lowering->open_loops) widest->wait(lowering->builder);
+    if (widest && lowering->open_loops ) widest->wait(lowering->builder);
     FOR_EACH (const Exchange, exchange, exchanges)
         for (int fold = 0; fold < exchange->charges.count && !exchange->is_dealt; fold++)
             exchange->reduction->folds.items[fold].tally.settled = exchange->charges.items[fold].state;

@@ -75,7 +75,7 @@ static Mask find_gridded(const Lowering *lowering) {
 static bool is_fixed(const Lowering *lowering, int number) {
     const Dimension *dimension = dimension_at(lowering, number);
     return !has_bit(lowering->gridded, number) &&
-           level_stride(dimension, LEVEL_GRID) == dimension->factors[LEVEL_UNROLL];
+           dimension->factors[LEVEL_LOOP] * dimension->factors[LEVEL_CLUSTER] * threads_along(dimension) == 1;
 }
 
 /* The position in a lane of whichever vector a slot holds. The lane after a peeled row's last is for its ends. */
@@ -192,7 +192,7 @@ ValueId emit_block_place(Lowering *lowering, int number) {
 static Type type_up_to(int64_t highest) { return highest <= UINT32_MAX ? TKC_U32 : TKC_I64; }
 
 static Type vector_type(const Dimension *dimension) {
-    return type_up_to(dimension->factors[LEVEL_GRID] * level_stride(dimension, LEVEL_GRID) - 1);
+    return type_up_to(dimension->factors[LEVEL_LOOP] * level_stride(dimension, LEVEL_LOOP) - 1);
 }
 
 ValueId emit_first_vector(Lowering *lowering, int number) {
@@ -201,10 +201,7 @@ ValueId emit_first_vector(Lowering *lowering, int number) {
     Type type = vector_type(dimension);
     ValueId in_block = emit_cast(builder, type, emit_index(lowering, (Point){.index = lowering->places[number]}));
     if (!has_bit(lowering->gridded, number) && dimension->factors[LEVEL_CLUSTER] == 1) return in_block;
-    int64_t tile = level_stride(dimension, LEVEL_CLUSTER);
-    ValueId stride = dimension->factors[LEVEL_LOOP] > 1
-                         ? emit_integer_size(builder, (Role){"tile", bit(number)}, type, tile)
-                         : emit_integer(builder, type, tile);
+    ValueId stride = emit_integer(builder, type, level_stride(dimension, LEVEL_CLUSTER));
     return emit_step(builder, in_block, emit_block_place(lowering, number), stride);
 }
 
@@ -215,7 +212,9 @@ ValueId emit_vector(Lowering *lowering, int number) {
     const Dimension *dimension = dimension_at(lowering, number);
     ValueId first = emit_first_vector(lowering, number);
     if (dimension->factors[LEVEL_LOOP] == 1) return *known = first;
-    ValueId stride = emit_integer(builder, vector_type(dimension), level_stride(dimension, LEVEL_LOOP));
+    int64_t turn = level_stride(dimension, LEVEL_LOOP);
+    ValueId stride = has_bit(lowering->gridded, number) ? emit_integer_size(builder, (Role){"turn", bit(number)}, vector_type(dimension), turn)
+                                                        : emit_integer(builder, vector_type(dimension), turn);
     return *known = emit_step(builder, first, lowering->loop_counters[number], stride);
 }
 
@@ -252,7 +251,7 @@ static ValueId emit_mask(Lowering *lowering, const Step *step, int number) {
     int64_t width = dimension->factors[LEVEL_VECTOR];
     if (dimension->is_peeled && step->lane >= width) return emit_has_end(lowering);
     int64_t ahead = step->vectors * width + step->lane;
-    int64_t last_turn = dimension_coverage(dimension) - width * level_stride(dimension, LEVEL_LOOP);
+    int64_t last_turn = dimension_coverage(dimension) - width * level_stride(dimension, LEVEL_CLUSTER);
     bool is_sure = last_turn + width * (threads_along(dimension) - 1) + ahead < sure_extent(lowering, number);
     if (is_sure || is_fixed(lowering, number)) return emit_constant(builder, TKC_BOOL, is_sure);
     ValueId limit = dimension->is_peeled ? emit_body(lowering) : emit_extent(lowering, number);

@@ -25,9 +25,9 @@ static void start_position(Lowering *lowering, const Reduction *reduction, Item 
 /* A NaN is better than any number. */
 static void rebase_position(Builder *builder, const Reduction *reduction, Item *item, const State *leaders) {
     ValueId value = item->state.parts[LEADER];
-    ValueId is_best = BINARY(EQUAL, value, leaders->parts[LEADER]);
-    if (is_float(type_of(builder, value))) is_best = BINARY(OR, is_best, BINARY(NOT_EQUAL, value, value));
-    item->state.parts[FOLLOWER] = WHERE(is_best, item->state.parts[FOLLOWER], reduction->identity.parts[FOLLOWER]);
+    ValueId is_worse = BINARY(NOT_EQUAL, value, leaders->parts[LEADER]);
+    if (is_float(type_of(builder, value))) is_worse = BINARY(AND, is_worse, BINARY(EQUAL, value, value));
+    item->state.parts[FOLLOWER] = WHERE(is_worse, reduction->identity.parts[FOLLOWER], item->state.parts[FOLLOWER]);
 }
 
 /* ---- Sums of exponentials: the maximum, and the sum of exp(x - maximum) ---- */
