@@ -90,6 +90,7 @@ typedef struct {
     bool is_written;
     bool is_aliased; /* It is an input or a result of an update in place, so two arrays may be one memory. */
     bool is_dynamic; /* It is shared, and in the area that the launch sizes. The code lacks the last one's count. */
+    bool is_padded;  /* It is shared, and masked slots read whatever lies in its unwritten elements. */
 } Memory;
 
 /* The address of a global array, or the value of one of the graph's scalar parameters, or, if both of those are NONE,

@@ -16,7 +16,7 @@ static int64_t find_boundary(const Lowering *lowering) {
     int64_t width = width_of(lowering);
     int64_t threads = dimension->factors[LEVEL_WARP] * dimension->factors[LEVEL_LANE];
     int64_t room = smaller(threads - width - 2 * lowering->margin, dimension->extent / 8);
-    return larger(width, smaller(power_of_two_at_most(room), width * knob("line", LINE_BYTES) / VECTOR_BYTES));
+    return larger(width, smaller(power_of_two_at_most(room), width * LINE_BYTES / VECTOR_BYTES));
 }
 
 void plan_ends(Lowering *lowering) {

@@ -120,37 +120,69 @@ Element global_element(Lowering *lowering, TermId id, int slot) {
         lowering->terms[id].memory, point, guard, value, term->origin, lowering->terms[id].is_spliced && is_in_body};
 }
 
-/* The ends of a peeled row wait in registers. */
+/* The ends of a peeled row wait in registers. A run's array has room for every slot, so the only mask that it needs
+ * is the one that keeps a store off the next row. */
 static Element element_at(Lowering *lowering, TermId id, int slot) {
     Element element = global_element(lowering, id, slot);
     bool is_end = lowering->peeled != NONE && slot == lowering->slot_count - 1;
-    if (lowering->routes[id].kind == ROUTE_DIRECT || is_end) return element;
+    const Route *route = &lowering->routes[id];
+    if (route->kind == ROUTE_DIRECT || is_end) return element;
+    if (route->kind == ROUTE_RUN)
+        element.guard =
+            emit_is_inside(lowering, slot, group_term(lowering->group, id)->kind == TERM_STORE ? bit(route->inner) : 0);
     return (Element){lowering->terms[id].staging, staged_point(lowering, id, slot), element.guard, element.value,
                      .origin = element.origin};
 }
 
-void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {
+static void access_slots(Lowering *lowering, const TermList *terms, TermKind kind, int first, int end) {
     Elements elements = {0};
     FOR_EACH (const TermId, id, *terms) {
         if (group_term(lowering->group, *id)->kind != kind) continue;
-        for (int slot = lowering->first_slot; slot < lowering->end_slot; slot++)
+        for (int slot = first; slot < end; slot++)
             if (has_own_value(lowering, *id, slot))
                 PUSH(lowering->plan->arena, &elements, element_at(lowering, *id, slot));
     }
     emit_accesses(lowering, kind == TERM_LOAD ? DO_LOAD : DO_STORE, &elements);
 }
 
-/* All the loads come first, so that they are in flight together, and before any store that may overwrite them. */
-static void visit_slots(Lowering *lowering, const Sweep *sweep) {
-    TermList needed = find_needed_terms(lowering, sweep, false);
-    access_all(lowering, &needed, TERM_LOAD);
-    for (int slot = lowering->first_slot; slot < lowering->end_slot; slot++) {
-        FOR_EACH (const TermId, id, needed)
+void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {
+    access_slots(lowering, terms, kind, lowering->first_slot, lowering->end_slot);
+}
+
+/* Whether no store has two of the thread's vectors side by side, so that each can go as soon as it is computed. That
+ * matters after a reduction, when all of a block's threads would otherwise compute and then all store. */
+static bool stores_by_vector(const Lowering *lowering, const Sweep *sweep) {
+    const Dimension *fastest = &lowering->schedule->dimensions[lowering->schedule->fastest];
+    if (sweep->reductions.count || !group_reduced_axes(lowering->group)) return false;
+    if (!fastest->axis_count || fastest->factors[LEVEL_LANE] == 1 || fastest->factors[LEVEL_VECTOR] == 1) return false;
+    FOR_EACH (const TermId, id, sweep->sinks) {
+        Index index = group_term(lowering->group, *id)->index;
+        if (has_bit(lowering->terms[*id].varies, lowering->schedule->fastest) &&
+            index_stride(index, fastest->axes[fastest->axis_count - 1]) != 1)
+            return false;
+    }
+    return true;
+}
+
+static void compute_slots(Lowering *lowering, const Sweep *sweep, const TermList *needed, int first, int end) {
+    for (int slot = first; slot < end; slot++) {
+        FOR_EACH (const TermId, id, *needed)
             if (has_own_value(lowering, *id, slot)) compute(lowering, *id, slot);
         for (int i = 0; i < sweep->reductions.count; i++) fold_slot(lowering, sweep->reductions.items[i], slot);
     }
     for (int i = 0; i < sweep->reductions.count; i++) end_turn(lowering, sweep->reductions.items[i]);
-    access_all(lowering, &sweep->sinks, TERM_STORE);
+    access_slots(lowering, &sweep->sinks, TERM_STORE, first, end);
+}
+
+/* All the loads come first, so that they are in flight together, and before any store that may overwrite them. */
+static void visit_slots(Lowering *lowering, const Sweep *sweep) {
+    TermList needed = find_needed_terms(lowering, sweep, false);
+    access_all(lowering, &needed, TERM_LOAD);
+    int step = stores_by_vector(lowering, sweep)
+                   ? (int)lowering->schedule->dimensions[lowering->schedule->fastest].factors[LEVEL_VECTOR]
+                   : lowering->slot_count;
+    for (int first = lowering->first_slot; first < lowering->end_slot; first += step)
+        compute_slots(lowering, sweep, &needed, first, (int)smaller(first + step, lowering->end_slot));
     bool stays =
         lowering->schedule->wait != WAIT_PACKED && lowering->builder->regions.count == 0 && lowering->first_slot == 0;
     FOR_EACH (const TermId, id, needed) lowering->terms[*id].is_finished = stays;

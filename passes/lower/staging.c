@@ -217,9 +217,16 @@ static TermList routed_terms(const Lowering *lowering, TermKind kind) {
 
 static void declare_arrays(Lowering *lowering, const TermList *terms) {
     FOR_EACH (const TermId, id, *terms) {
-        const Buffer *buffer = &lowering->plan->buffers.items[group_term(lowering->group, *id)->buffer];
-        Memory memory = {buffer->name,       SPACE_SHARED,      buffer->type, NONE, lowering->routes[*id].count,
-                         .is_written = true, .is_dynamic = true};
+        const Term *term = group_term(lowering->group, *id);
+        const Buffer *buffer = &lowering->plan->buffers.items[term->buffer];
+        Memory memory = {buffer->name,
+                         SPACE_SHARED,
+                         buffer->type,
+                         NONE,
+                         lowering->routes[*id].count,
+                         .is_written = true,
+                         .is_dynamic = true,
+                         .is_padded = lowering->routes[*id].kind == ROUTE_RUN && term->kind == TERM_LOAD};
         lowering->terms[*id].staging = PUSH(lowering->plan->arena, &lowering->builder->kernel->memories, memory);
     }
 }

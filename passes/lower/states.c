@@ -22,11 +22,11 @@ static void start_position(Lowering *lowering, const Reduction *reduction, Item 
     item->state.parts[FOLLOWER] = emit_cast(lowering->builder, type, position);
 }
 
-/* A NaN is better than any number. */
+/* A NaN is better than any number, though unequal to all. An `and` would say so too, but LLVM makes it two choices. */
 static void rebase_position(Builder *builder, const Reduction *reduction, Item *item, const State *leaders) {
     ValueId value = item->state.parts[LEADER];
     ValueId is_worse = BINARY(NOT_EQUAL, value, leaders->parts[LEADER]);
-    if (is_float(type_of(builder, value))) is_worse = BINARY(AND, is_worse, BINARY(EQUAL, value, value));
+    if (is_float(type_of(builder, value))) is_worse = BINARY(XOR, is_worse, BINARY(NOT_EQUAL, value, value));
     item->state.parts[FOLLOWER] = WHERE(is_worse, reduction->identity.parts[FOLLOWER], item->state.parts[FOLLOWER]);
 }
 

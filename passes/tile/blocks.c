@@ -3,9 +3,11 @@
 #include "passes/tile/tiler.h"
 
 enum {
-    FEWEST_SHARED_BYTES = 16 << 10, /* That are worth a block of their own, with a barrier across the cluster. */
-    RESERVED_BYTES = 2 << 10,       /* Of a block's shared memory, for the driver and the exchanges. */
-    PARKED_BLOCKS = 3,              /* On a multiprocessor, so that one loads while the others compute. */
+
+    RESERVED_BYTES = 2 << 10, /* Of a block's shared memory, for the driver and the exchanges. */
+    LIGHT_SLOTS = 64,         /* A group that can afford so many has few values alive at once. */
+    FOLLOWED_SLOTS = 16,      /* Of one result in one turn, if they must be kept until it ends. */
+    PARKED_BLOCKS = 3,        /* On a multiprocessor, so that one loads while the others compute. */
 };
 
 static int outermost_reduced(const Tiler *tiler) { return lowest_bit(tiler->reduced); }
@@ -20,12 +22,19 @@ static double bytes_of_block(const Tiler *tiler) {
     return bytes;
 }
 
+/* A cluster's barriers take as long as one block takes to read half its registers. Clusters past the portable size are
+ * hard to place, and are left until smaller ones would leave multiprocessors idle. */
 int64_t filling_cluster(const Tiler *tiler) {
-    int64_t wanted = 2 * (int64_t)tiler->target->multiprocessors / remaining(tiler, tiler->parallel);
-    int64_t size = power_of_two_at_most(smaller(wanted, tiler->target->largest_cluster));
-    double fewest = (double)smaller(knob("few", FEWEST_SHARED_BYTES), tiler->target->register_bytes / 16);
-    while (size > 1 && bytes_of_block(tiler) < (double)size * fewest) size /= 2;
-    return tiler->survey.group->shared_out ? 1 : size;
+    const Target *target = tiler->target;
+    int64_t results = remaining(tiler, tiler->parallel);
+    double bytes = bytes_of_block(tiler);
+    if (tiler->survey.group->shared_out || 2 * bytes < target->register_bytes) return 1;
+    int64_t size =
+        power_of_two_at_most(smaller(2 * (int64_t)target->multiprocessors / results, target->largest_cluster));
+    if (size > PORTABLE_CLUSTER && 10 * results * PORTABLE_CLUSTER >= 9 * (int64_t)target->multiprocessors)
+        size = PORTABLE_CLUSTER;
+    while (size > 1 && 8 * bytes < (double)(size * target->register_bytes)) size /= 2;
+    return size;
 }
 
 /* ---- Parking ---- */
@@ -41,18 +50,37 @@ static int64_t parking_cluster(const Tiler *tiler) {
     return bytes <= room * (double)largest ? largest : 0;
 }
 
-/* A turn that overshoots takes shared memory and time for nothing, so the turns are as large as fit closely. */
+/* A turn that overshoots takes shared memory and time for nothing. */
+static bool fits_closely(int64_t share, int64_t turn) { return round_up(share, turn) <= share + share / 12; }
+
+/* The turns are as large as fit closely, and the fewer a block has the fewer threads. */
+static void park_row(Tiler *tiler, int64_t share, int64_t *threads, int64_t *unroll) {
+    *unroll = unrolling_for(tiler, ROW_BYTES_IN_FLIGHT);
+    if (fits_closely(share, *threads * *unroll) && share > 3 * *threads * *unroll) return;
+    *threads /= 2;
+    if (!fits_closely(share, *threads * *unroll)) *unroll = ceiling_divide(*unroll, 2);
+}
+
+/* Spliced loads come from L2 in the last pass, where they must be in flight together. Left to itself the assembler
+ * would save registers instead, so it is told how few blocks there will be. Narrow elements need more registers. */
+static void park_spliced_row(Tiler *tiler, int64_t share, int64_t *threads, int64_t *unroll) {
+    bool is_narrow = tiler->survey.narrowest < 4;
+    if (is_narrow) *threads /= 2;
+    *unroll = is_narrow ? unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT) : 1;
+    if (!fits_closely(share, *threads * *unroll)) *unroll = ceiling_divide(*unroll, 2);
+    bool is_light = tiler->survey.most_slots >= knob("light", LIGHT_SLOTS);
+    int64_t most = tiler->target->threads_per_multiprocessor / *threads;
+    tiler->schedule->resident = (int)smaller(is_light ? PARKED_BLOCKS : PARKED_BLOCKS - 1, most);
+}
+
 static void give_parked_turns(Tiler *tiler, int number) {
     int64_t threads = looping_threads(tiler) / used(tiler, LEVEL_LANE);
-    int64_t unroll = unrolling_for(tiler, ROW_BYTES_IN_FLIGHT);
+    int64_t unroll = unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT);
     int64_t share = dimension_remaining(dimension_of(tiler, number));
-    if (number != tiler->schedule->fastest) {
+    if (number == tiler->schedule->fastest)
+        (has_spliced_load(tiler) ? park_spliced_row : park_row)(tiler, share, &threads, &unroll);
+    else
         threads /= 2; /* Each has many results to merge. */
-        unroll = unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT);
-    } else if (round_up(share, threads * unroll) > share + share / 16 || share < 4 * threads * unroll) {
-        threads /= 2;
-        if (round_up(share, threads * unroll) > share + share / 12) unroll = ceiling_divide(unroll, 2);
-    }
     give_threads(tiler, knob("pt", threads));
     *factor(tiler, number, LEVEL_UNROLL) = knob("pu", unroll);
 }
@@ -87,10 +115,18 @@ void share_out(Tiler *tiler, int64_t threads) {
         group->parts ? group->parts : ceiling_divide(turns, ceiling_divide(turns, parts));
 }
 
+static int64_t turn_unrolling(const Tiler *tiler) {
+    int64_t unroll = unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT);
+    if (!tiler->survey.has_followers) return unroll;
+    int64_t slots = tiler->survey.finds_position && fills_gpu(tiler) ? FOLLOWED_SLOTS / 2 : FOLLOWED_SLOTS;
+    return smaller(unroll, larger(slots / schedule_factor(tiler->schedule, tiler->reduced, LEVEL_VECTOR), 1));
+}
+
 void stream_reduction(Tiler *tiler, int64_t threads) {
     give(tiler, outermost_reduced(tiler), LEVEL_CLUSTER, filling_cluster(tiler));
     give_threads(tiler, threads);
-    bool fits = remaining_reduced(tiler) <= unrolling_for(tiler, MOST_HELD_BYTES);
+    int64_t held = tiler->survey.revisits || !tiler->survey.has_followers ? unrolling_for(tiler, MOST_HELD_BYTES)
+                                                                          : turn_unrolling(tiler);
     give_to_reduced(tiler, LEVEL_UNROLL,
-                    fits ? spare_slots(tiler) : knob("su", unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT)));
+                    remaining_reduced(tiler) <= held ? spare_slots(tiler) : knob("su", turn_unrolling(tiler)));
 }

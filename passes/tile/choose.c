@@ -28,7 +28,7 @@ static void tile_by_kind(Tiler *tiler) {
 static void unroll_results(Tiler *tiler) {
     const Dimension *fastest = dimension_of(tiler, tiler->schedule->fastest);
     if (!fills_gpu(tiler) || has_routes(tiler->schedule) || (fastest->is_peeled && tiler->reduced)) return;
-    if (tiler->survey.group->shared_out || used(tiler, LEVEL_CLUSTER) > 1) return;
+    if (tiler->survey.group->shared_out || used(tiler, LEVEL_CLUSTER) > 1 || used(tiler, LEVEL_LOOP) > 1) return;
     give(tiler, tiler->parallel, LEVEL_UNROLL,
          smaller(unrolling_for(tiler, tiler->reduced ? ROW_BYTES_IN_FLIGHT : VECTOR_BYTES), 8));
 }

@@ -1,46 +1,55 @@
 /* Reductions across the fastest axis, alone or together with reductions along it. */
 #include "passes/tile/tiler.h"
 
-/* A strip is a line wide if it must be parked. Otherwise it is wider while there are threads to spare, and a narrow
- * table's is no wider than the table, so that the other lanes take the next rows. */
-static void give_strip(Tiler *tiler, int64_t threads_down) {
-    int64_t line = LINE_BYTES / VECTOR_BYTES;
-    bool is_deep = threads_down * WARP_SIZE > looping_threads(tiler);
+enum { LINE_VECTORS = LINE_BYTES / VECTOR_BYTES, MOST_RUNNING = 32 /* Values that a thread keeps for its columns. */ };
+
+/* A block takes a strip of columns: one line wide if it must be parked or if the strips are few, and otherwise wider,
+ * the more so where rows do not start on lines. A narrow table leaves lanes over, which take the next rows. */
+static int64_t strip_lanes(const Tiler *tiler, int64_t threads_down) {
+    const Dimension *across = dimension_of(tiler, tiler->parallel);
     int64_t vectors = remaining(tiler, tiler->parallel);
-    int64_t lanes = !is_deep ? WARP_SIZE : tiler->survey.revisits || vectors < 16 * line ? line : 2 * line;
-    give(tiler, tiler->parallel, LEVEL_LANE, knob("cl", lanes));
-    give(tiler, tiler->parallel, LEVEL_WARP, remaining(tiler, tiler->parallel) <= knob("cw", 1) ? 16 : 1);
+    bool is_deep = remaining_reduced(tiler) * LINE_BYTES * 2 >= tiler->target->register_bytes;
+    if (threads_down * WARP_SIZE <= looping_threads(tiler)) return WARP_SIZE;
+    if (tiler->survey.revisits || vectors < (is_deep ? 16 : tiler->target->multiprocessors) * 2L * LINE_VECTORS)
+        return LINE_VECTORS;
+    return across->extent * tiler->survey.narrowest % LINE_BYTES ? WARP_SIZE : 2 * LINE_VECTORS;
 }
 
 /* Threads go down a column as far as it takes to fill the GPU, to hold the column, and to keep the loop short. */
 void tile_columns(Tiler *tiler) {
     int64_t length = remaining_reduced(tiler);
-    int64_t to_fill = ceiling_divide(filling_threads(tiler) / knob("cf", 2), remaining(tiler, tiler->parallel));
+    int64_t to_fill = ceiling_divide(filling_threads(tiler) / 2, remaining(tiler, tiler->parallel));
     int64_t per_thread = tiler->survey.revisits ? unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT) : LONGEST_LOOP;
     int64_t threads = power_of_two_at_least(smaller(larger(to_fill, ceiling_divide(length, per_thread)), length));
-    give_strip(tiler, threads);
-    int64_t most = knob("ct", looping_threads(tiler)) / used(tiler, LEVEL_LANE) / used(tiler, LEVEL_WARP);
+    give(tiler, tiler->parallel, LEVEL_LANE, knob("cl", strip_lanes(tiler, threads)));
+    int64_t most =
+        knob("ct", looping_threads(tiler) / (tiler->survey.group->shared_out ? 2 : 1)) / used(tiler, LEVEL_LANE);
     if (length > most * per_thread && try_parking(tiler)) return;
     stream_reduction(tiler, smaller(threads, most));
-    share_out(tiler, filling_threads(tiler) / knob("cs", 2));
+    share_out(tiler, filling_threads(tiler) / 2);
 }
 
-/* A block holds whole rows, and each thread keeps the running results of its own columns as the loop goes down. */
+static int64_t running_values(const Tiler *tiler) {
+    Mask down = dimension_axes(dimension_of(tiler, tiler->crossing));
+    int64_t count = 0;
+    FOR_EACH (const Term, term, tiler->survey.group->terms)
+        if (term->kind == TERM_REDUCE && (term->reduced & down)) count += reducer_table[term->reducer].parts;
+    return count * *factor(tiler, tiler->schedule->fastest, LEVEL_VECTOR);
+}
+
+/* A block holds whole rows, and each thread keeps the running results of its own columns as the loop goes down. A row
+ * too long for that is left with a loop, which the schedule's verifier refuses. */
 void tile_rows_and_columns(Tiler *tiler) {
     int row = tiler->schedule->fastest;
-    int64_t threads = knob("xt", looping_threads(tiler) / 2);
-    int64_t most_unrolled = unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT);
-    if (remaining(tiler, row) > threads * most_unrolled) threads = looping_threads(tiler);
+    int64_t threads = looping_threads(tiler);
     int64_t lanes = give(tiler, row, LEVEL_LANE, WARP_SIZE);
-    int64_t warps = give(tiler, row, LEVEL_WARP,
-                         ceiling_divide(remaining(tiler, row), most_unrolled) >= threads / WARP_SIZE
-                             ? threads / WARP_SIZE
-                             : ceiling_divide(remaining(tiler, row), most_unrolled));
-    (void)warps;
-    give(tiler, row, LEVEL_UNROLL, smaller(2 * most_unrolled, spare_slots(tiler)));
-    lanes = give(tiler, tiler->crossing, LEVEL_LANE, lanes);
-    give(tiler, tiler->crossing, LEVEL_WARP, lanes > 1 ? 1 : threads / schedule_threads(tiler->schedule));
-    give(tiler, tiler->crossing, LEVEL_UNROLL, unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT));
-    share_out(tiler, tiler->target->multiprocessors * looping_threads(tiler));
-    tiler->schedule->prefetch = (int)knob("pf", 1);
+    int64_t unroll = ceiling_divide(remaining(tiler, row), threads / WARP_SIZE);
+    give(tiler, row, LEVEL_UNROLL, smaller(smaller(unroll, MOST_RUNNING / running_values(tiler)), spare_slots(tiler)));
+    give(tiler, row, LEVEL_WARP, threads / WARP_SIZE);
+    if (give(tiler, tiler->crossing, LEVEL_LANE, lanes) == 1)
+        give(tiler, tiler->crossing, LEVEL_WARP, threads / 2 / schedule_threads(tiler->schedule));
+    give(tiler, tiler->crossing, LEVEL_UNROLL, smaller(unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT), 4));
+    int64_t in_block = schedule_threads(tiler->schedule);
+    share_out(tiler, tiler->target->multiprocessors * larger(threads / in_block, 1) * in_block);
+    if (dimension_remaining(dimension_of(tiler, tiler->crossing)) > 1) tiler->schedule->prefetch = 1;
 }

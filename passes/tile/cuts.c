@@ -2,6 +2,9 @@
 
 #include "passes/tile/tiler.h"
 
+/* The fewest rows that make a partial result worth its bytes. */
+enum { ROWS_OF_A_WAY = 4, ROWS_OF_A_LINE_WAY = 512 };
+
 /* The axes, among some, that lie closer together in memory than a stride. */
 static Mask axes_within(const Survey *survey, Mask axes, int64_t stride) {
     Mask within = 0;
@@ -27,16 +30,20 @@ static Mask find_slivers(const Survey *survey, Mask class) {
     return slivers != class && domain_size(domain, slivers) * survey->narrowest < LINE_BYTES ? slivers : 0;
 }
 
-/* Rows that lie end to end but do not fill whole vectors do so a few at a time. */
+/* Rows that lie end to end but do not fill whole lines do so a few at a time. If they are so long that the partial
+ * results would then be many, whole vectors will do. */
 static bool try_widening(const Survey *survey, Cut *cut) {
     const Domain *domain = &survey->group->domain;
     cut->widened = innermost_axis(survey, cut->outer);
     if (cut->widened == NONE || has_bit(cut->outer, survey->fastest)) return false;
     int64_t stride = survey->strides[cut->widened];
-    int64_t width = VECTOR_BYTES / survey->narrowest;
-    cut->ways = width / common_divisor(stride, width);
-    return cut->ways > 1 && domain->extents[cut->widened] >= 4 * cut->ways &&
-           domain_size(domain, axes_within(survey, first_bits(domain->count), stride)) == stride;
+    if (domain_size(domain, axes_within(survey, first_bits(domain->count), stride)) != stride) return false;
+    int64_t bytes = stride * survey->narrowest;
+    int64_t rows = domain->extents[cut->widened];
+    cut->ways = LINE_BYTES / common_divisor(bytes, LINE_BYTES);
+    if (LINE_BYTES % bytes == 0 || rows < ROWS_OF_A_LINE_WAY * cut->ways)
+        cut->ways = VECTOR_BYTES / common_divisor(bytes, VECTOR_BYTES);
+    return cut->ways > 1 && rows >= ROWS_OF_A_WAY * cut->ways;
 }
 
 int suggest_cuts(const Plan *plan, const Group *group, Cut cuts[MOST_CUTS]) {

@@ -42,11 +42,19 @@ static int64_t run_bytes(const Term *access, const int64_t *tile) {
     return run;
 }
 
+/* Whether a strip of columns starts at another place in a line from one row to the next. */
+static bool straddles_lines(const Schedule *schedule, const Term *access) {
+    const Dimension *fastest = &schedule->dimensions[schedule->fastest];
+    return schedule->fastest != schedule->count - 1 && fastest->factors[LEVEL_GRID] > 1 &&
+           fastest->extent * type_size(access->type) % LINE_BYTES != 0;
+}
+
 /* Memory comes in bursts, and an access that uses only a sliver of each pays for the rest. */
 static double waste(const Schedule *schedule, const Term *access, const int64_t *tile) {
     if (!has_bit(schedule_dimensions_of(schedule, access->index.sum->variables), schedule->fastest)) return 1;
     int64_t bytes = schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] * type_size(access->type);
     double narrowness = bytes < 4 ? 1.5 : bytes < 8 ? 1.15 : bytes < VECTOR_BYTES ? 1.03 : 1;
+    if (straddles_lines(schedule, access)) narrowness *= 1.05;
     return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), narrowness), MOST_WASTE);
 }
 

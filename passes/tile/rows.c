@@ -8,6 +8,8 @@
 
 enum {
     MANY_USES = 8,        /* Of each element that is loaded. */
+    MOST_ROWS = 4,        /* That one thread takes through a table, */
+    HELD_ELEMENTS = 64,   /* with so many elements in all. */
     STAGED_PER_LANE = 12, /* Fewer would spend too much of a row on shuffles. */
     STAGED_BYTES = 64,    /* Of a thread. */
     BANK_BYTES = 4,
@@ -29,7 +31,7 @@ bool try_peeling(Tiler *tiler) {
     return row->is_peeled = true;
 }
 
-static bool has_spliced_load(const Tiler *tiler) {
+bool has_spliced_load(const Tiler *tiler) {
     Dimension row = *row_of(tiler);
     row.factors[LEVEL_WARP] = MAX_THREADS / WARP_SIZE;
     FOR_EACH (const Term, term, tiler->survey.group->terms)
@@ -57,13 +59,13 @@ static void stage_rows(Tiler *tiler) {
     Dimension *row = row_of(tiler);
     int64_t bytes = row->extent * tiler->survey.narrowest;
     int64_t crowding = bytes % BANK_BYTES ? 1 : common_divisor(bytes / BANK_BYTES, WARP_SIZE);
-    int64_t lanes =
-        power_of_two_at_least(larger(ceiling_divide(row->extent, knob("spl", STAGED_PER_LANE)), crowding / 4));
+    int64_t lanes = power_of_two_at_least(larger(ceiling_divide(row->extent, STAGED_PER_LANE), crowding / 4));
     row->factors[LEVEL_VECTOR] = 1;
     row->factors[LEVEL_LANE] = smaller(lanes, WARP_SIZE);
-    row->factors[LEVEL_UNROLL] = round_to_step(dimension_remaining(row));
+    int64_t share = dimension_remaining(row);
+    row->factors[LEVEL_UNROLL] = share <= 4 ? share : round_up(share, share <= STAGED_PER_LANE ? 2 : 4);
     fill_block(tiler);
-    *factor(tiler, tiler->parallel, LEVEL_UNROLL) = smaller(unrolling_for(tiler, knob("sb", STAGED_BYTES)), 8);
+    *factor(tiler, tiler->parallel, LEVEL_UNROLL) = smaller(unrolling_for(tiler, STAGED_BYTES), 8);
     tiler->schedule->is_staged = true;
 }
 
@@ -74,12 +76,12 @@ static int64_t round_to_threads(int64_t count) {
 }
 
 /* How bad it is to cover a row's vectors with so many threads. Idle slots cost the most. */
-static double row_penalty(int64_t vectors, int64_t threads, int64_t ideal_unroll) {
+static double row_penalty(int64_t vectors, int64_t threads, int64_t ideal_unroll, bool is_alone) {
     int64_t unroll = ceiling_divide(vectors, threads);
     double penalty = (double)(threads * unroll) / (double)vectors;
     penalty += 0.06 * fabs(log2((double)unroll / (double)ideal_unroll));
     if (threads > WARP_SIZE) penalty += 0.04; /* The reduction needs a barrier. */
-    if (threads > MAX_THREADS / 4)
+    if (threads > MAX_THREADS / (is_alone ? 2 : 4))
         penalty += 0.07 * log2((double)threads / (MAX_THREADS / 4.0)); /* Few blocks overlap. */
     if (threads < 8 && unroll > 1) penalty += 0.6 / (double)threads;   /* A warp's load would have gaps. */
     return penalty;
@@ -99,7 +101,8 @@ static int64_t threads_for_row(const Tiler *tiler, int64_t cluster) {
     for (int64_t unroll = unrolling_for(tiler, MOST_HELD_BYTES); unroll >= 1; unroll--) {
         int64_t threads = round_to_threads(ceiling_divide(vectors, unroll));
         if (threads > 2 * looping_threads(tiler)) break;
-        if (!best || row_penalty(vectors, threads, ideal) < row_penalty(vectors, best, ideal)) best = threads;
+        if (!best || row_penalty(vectors, threads, ideal, cluster > 1) < row_penalty(vectors, best, ideal, cluster > 1))
+            best = threads;
     }
     return best;
 }
@@ -116,10 +119,17 @@ static bool works_alone(const Tiler *tiler) {
            remaining_reduced(tiler) <= (int64_t)MOST_UNROLLED * LONGEST_LOOP;
 }
 
+/* A thread takes several rows, so that each element of the table that it loads serves them all. */
 static void give_whole_rows(Tiler *tiler) {
     bool fits = remaining_reduced(tiler) <= unrolling_for(tiler, MOST_HELD_BYTES);
+    int64_t rows = remaining(tiler, tiler->parallel);
+    int64_t length = tiler->survey.largest / rows;
     give_to_reduced(tiler, LEVEL_UNROLL,
                     fits ? spare_slots(tiler) : unrolling_for(tiler, (int64_t)MOST_UNROLLED * VECTOR_BYTES));
+    int64_t spare = tiler->survey.affordable_slots / schedule_slots(tiler->schedule, ALL_DIMENSIONS);
+    int64_t wanted =
+        smaller(smaller(MOST_ROWS, HELD_ELEMENTS / larger(length, 1)), rows / (filling_threads(tiler) / 4));
+    give(tiler, tiler->parallel, LEVEL_UNROLL, power_of_two_at_most(smaller(spare, wanted)));
 }
 
 void tile_rows(Tiler *tiler) {
@@ -133,6 +143,8 @@ void tile_rows(Tiler *tiler) {
     }
     int64_t threads = threads_for_row(tiler, filling_cluster(tiler));
     if (!threads && try_parking(tiler)) return;
-    stream_reduction(tiler, threads ? threads : looping_threads(tiler));
+    bool is_plentiful = remaining(tiler, tiler->parallel) * looping_threads(tiler) >= 2 * filling_threads(tiler);
+    stream_reduction(tiler, threads ? threads
+                                    : looping_threads(tiler) / (is_plentiful && tiler->survey.has_followers ? 2 : 1));
     share_out(tiler, 2 * filling_threads(tiler));
 }

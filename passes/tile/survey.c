@@ -107,22 +107,30 @@ static void find_fastest(Survey *survey) {
 }
 
 static void weigh_terms(Survey *survey) {
-    const Group *group = survey->group;
-    bool *follows = NEW(group->pool->arena, bool, group->terms.count);
     int64_t cost = 0;
+    FOR_EACH (const Term, term, survey->group->terms) {
+        cost += term->kind == TERM_APPLY ? larger(op_table[term->op].cost, 1) : is_access(term) ? ACCESS_COST : 1;
+        if (term->kind != TERM_REDUCE) continue;
+        survey->has_followers |= reducer_table[term->reducer].parts > 1;
+        survey->finds_position |= reducer_table[term->reducer].finds_position;
+    }
+    survey->affordable_slots = (int)smaller(power_of_two_at_most(INSTRUCTION_BUDGET / larger(cost, 1)), MAX_SLOTS);
+    survey->most_slots = (int)smaller(survey->affordable_slots, SLOT_LIMIT);
+}
+
+static bool revisits(const Group *group) {
+    Mask *removed = NEW(group->pool->arena, Mask, group->terms.count); /* By the reductions that a term needs. */
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
-        cost += term->kind == TERM_APPLY ? larger(op_table[term->op].cost, 1) : is_access(term) ? ACCESS_COST : 1;
-        for (int i = 0; i < term->operand_count; i++)
-            follows[id] |= follows[term->operands[i]] || group_term(group, term->operands[i])->kind == TERM_REDUCE;
-        bool is_part = term->kind == TERM_STORE && is_partial(group, group_term(group, term->operands[0]));
-        survey->revisits |= is_sink(term) && follows[id] && !is_part && (term_span(term) & survey->reduced);
+        for (int i = 0; i < term->operand_count; i++) removed[id] |= removed[term->operands[i]];
+        if (is_sink(term) && (term_span(term) & removed[id])) return true;
+        if (term->kind == TERM_REDUCE) removed[id] |= term->reduced;
     }
-    survey->most_slots = (int)smaller(power_of_two_at_most(INSTRUCTION_BUDGET / larger(cost, 1)), SLOT_LIMIT);
+    return false;
 }
 
 Survey survey_group(const Plan *plan, const Group *group) {
-    Survey survey = {plan, group, .reduced = group_reduced_axes(group)};
+    Survey survey = {plan, group, .reduced = group_reduced_axes(group), .revisits = revisits(group)};
     weigh_terms(&survey);
     find_streams(&survey);
     find_strides(&survey);
@@ -224,7 +232,7 @@ static bool has_shared_reduction(const Group *group, Mask rows) {
 int survey_peeled_width(const Survey *survey, const Dimension *dimension) {
     const Group *group = survey->group;
     int width = widest_vector(survey, dimension);
-    if (dimension->extent <= knob("peel", FEWEST_PEELED_VECTORS) * width) return 1;
+    if (dimension->extent <= (int64_t)FEWEST_PEELED_VECTORS * width) return 1;
     Index leading = leading_row_start(survey->plan, group, dimension);
     bool found = false;
     FOR_EACH (const Term, term, group->terms) {

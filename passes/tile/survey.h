@@ -20,8 +20,12 @@ typedef struct {
     Mask reduced;
     Mask unrolled; /* Short axes that one thread should run through whole. */
 
-    bool revisits;  /* The data is needed again after a reduction. */
-    int most_slots; /* The points that a thread may hold, before the kernel grows slow to compile. */
+    bool revisits;       /* The data is needed again after a reduction. */
+    bool has_followers;  /* Some reduction keeps a turn's elements until it has their leader, */
+    bool finds_position; /* and their positions too. */
+
+    int affordable_slots; /* The points that a thread may hold, before the kernel grows slow to compile, */
+    int most_slots;       /* and before it runs out of registers, if each has a value of its own. */
 } Survey;
 
 Survey survey_group(const Plan *plan, const Group *group);

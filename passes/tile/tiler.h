@@ -100,5 +100,6 @@ const char *tile_invariantly(Tiler *tiler);
 
 /* Peels the fastest dimension, if that widens its accesses. */
 bool try_peeling(Tiler *tiler);
+bool has_spliced_load(const Tiler *tiler);
 
 #endif

@@ -158,7 +158,7 @@ static Status check_touch(const Sanitizer *sanitizer, const Touch *touch) {
         if (is_buffer_of_kind(sanitizer->plan, memory, BUFFER_TEMPORARY)) claim(cell, memory->buffer);
         return record_write(sanitizer, touch);
     }
-    if (!holds_value(sanitizer, memory, cell)) return touch_fault(touch, "which is unwritten");
+    if (!memory->is_padded && !holds_value(sanitizer, memory, cell)) return touch_fault(touch, "which is unwritten");
     record_read(sanitizer, touch);
     return TKC_OK;
 }
