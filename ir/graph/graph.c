@@ -1,5 +1,12 @@
 #include "ir/graph/graph.h"
 
+int line_axis(const Node *node) {
+    if (node->kind == NODE_GATHER) return node->axis;
+    if (node->kind == NODE_SCATTER) return node->scatter.axis;
+    if (node->kind == NODE_SCAN) return node->scan.axis;
+    return node->kind == NODE_ORDER ? node->order.axis : NONE;
+}
+
 NodeId graph_add(Graph *graph, Node node) { return PUSH(graph->arena, &graph->nodes, node); }
 
 static const Shape *keep_shape(Graph *graph, const Shape *shape) {
@@ -118,5 +125,40 @@ NodeId graph_concat(Graph *graph, NodeId left, NodeId right, int axis) {
     node.concat_axis = axis;
     Shape shape = *node.shape;
     shape.extents[axis] += graph_node(graph, right)->shape->extents[axis];
+    return add_shaped(graph, node, &shape);
+}
+
+NodeId graph_gather(Graph *graph, NodeId x, NodeId index, int axis) {
+    Node node = like(graph, NODE_GATHER, x);
+    node.operands[node.operand_count++] = index;
+    node.axis = axis;
+    node.shape = graph_node(graph, index)->shape;
+    return graph_add(graph, node);
+}
+
+NodeId graph_scatter(Graph *graph, NodeId x, NodeId index, NodeId values, int axis, bool adds) {
+    Node node = like(graph, NODE_SCATTER, x);
+    node.operands[node.operand_count++] = index;
+    node.operands[node.operand_count++] = values;
+    node.scatter.axis = axis;
+    node.scatter.adds = adds;
+    return graph_add(graph, node);
+}
+
+NodeId graph_scan(Graph *graph, Reducer reducer, NodeId x, int axis) {
+    Node node = like(graph, NODE_SCAN, x);
+    node.scan.reducer = reducer;
+    node.scan.axis = axis;
+    return graph_add(graph, node);
+}
+
+NodeId graph_order(Graph *graph, NodeId x, int axis, int64_t count, bool descending, bool gives_position) {
+    Node node = like(graph, NODE_ORDER, x);
+    node.order.axis = axis;
+    node.order.descending = descending;
+    node.order.gives_position = gives_position;
+    if (gives_position) node.type = TKC_I64;
+    Shape shape = *node.shape;
+    shape.extents[axis] = count;
     return add_shaped(graph, node, &shape);
 }

@@ -24,6 +24,14 @@ typedef enum {
     NODE_BROADCAST, /* Keeps the rank, and stretches axes of extent 1. */
     NODE_SLICE,     /* Along one axis, element i is the operand's start + i * step. The step may be negative. */
     NODE_CONCAT,    /* Two operands, end to end along one axis. */
+
+    /* These work on each line along one axis. Their operands have the node's extents on the other axes, and an index
+     * is i64. */
+    NODE_GATHER,  /* (x, index): element i is x's element index[i], or zero bits if there is none. */
+    NODE_SCATTER, /* (x, index, values): x, with element index[i], if there is one, replaced by or added to values[i].
+                   */
+    NODE_SCAN,    /* Element i is the sum, product, maximum or minimum of elements 0 to i. */
+    NODE_ORDER, /* The first elements of a stable sort, or where they were. NaN is the largest; the zeros are equal. */
 } NodeKind;
 
 /* Where a value came from. */
@@ -56,6 +64,19 @@ typedef struct {
             int64_t start, step;
         } slice;
         int concat_axis;
+        int axis; /* Of a gather. */
+        struct {
+            int axis;
+            bool adds;
+        } scatter;
+        struct {
+            Reducer reducer;
+            int axis;
+        } scan;
+        struct {
+            int axis;
+            bool descending, gives_position;
+        } order;
     };
     Origin origin;
 } Node;
@@ -93,6 +114,9 @@ static inline bool is_view(NodeKind kind) {
     return kind == NODE_RESHAPE || kind == NODE_TRANSPOSE || kind == NODE_BROADCAST || kind == NODE_SLICE;
 }
 
+/* The axis of a node that works on lines, and NONE for any other. */
+int line_axis(const Node *node);
+
 /* Appends the node as it is, origin included. */
 NodeId graph_add(Graph *graph, Node node);
 
@@ -110,6 +134,10 @@ NodeId graph_transpose(Graph *graph, NodeId operand, const int *permutation);
 NodeId graph_broadcast(Graph *graph, NodeId operand, const Shape *shape);
 NodeId graph_slice(Graph *graph, NodeId operand, int axis, int64_t start, int64_t step, int64_t count);
 NodeId graph_concat(Graph *graph, NodeId left, NodeId right, int axis);
+NodeId graph_gather(Graph *graph, NodeId x, NodeId index, int axis);
+NodeId graph_scatter(Graph *graph, NodeId x, NodeId index, NodeId values, int axis, bool adds);
+NodeId graph_scan(Graph *graph, Reducer reducer, NodeId x, int axis);
+NodeId graph_order(Graph *graph, NodeId x, int axis, int64_t count, bool descending, bool gives_position);
 
 /* Ends a line of a listing, with a comment on where its value came from. */
 void origin_print(Text *text, Origin origin);

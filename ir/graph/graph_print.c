@@ -50,7 +50,18 @@ static void print_definition(Text *text, const Graph *graph, const Node *node) {
         print_operands(text, "concat", node);
         text_print(text, " along %d", node->concat_axis);
         break;
+    case NODE_GATHER: print_operands(text, "gather", node); break;
+    case NODE_SCATTER: print_operands(text, node->scatter.adds ? "scatter_add" : "scatter", node); break;
+    case NODE_SCAN:
+        text_print(text, "cum");
+        print_operands(text, reducer_table[node->scan.reducer].name, node);
+        break;
+    case NODE_ORDER:
+        print_operands(text, node->order.gives_position ? "argsort" : "sort", node);
+        if (node->order.descending) text_print(text, " descending");
+        break;
     }
+    if (line_axis(node) != NONE) text_print(text, " along %d", line_axis(node));
 }
 
 void origin_print(Text *text, Origin origin) {

@@ -67,10 +67,39 @@ static bool is_concatenation(const Node *node, const Node *left, const Node *rig
            node->shape->extents[axis] == left->shape->extents[axis] + right->shape->extents[axis];
 }
 
+static bool is_index(const Node *index, const Node *x, int axis) {
+    return axis >= 0 && index->type == TKC_I64 && equal_except(index->shape, x->shape, bit(axis));
+}
+
+static bool is_gather(const Node *node, const Node *x, const Node *index) {
+    return is_index(index, x, node->axis) && shape_equal(node->shape, index->shape);
+}
+
+static bool is_scatter(const Node *node, const Node *x, const Node *index, const Node *values) {
+    if (node->scatter.adds && !op_accepts(OP_ADD, node->type, (Type[]){x->type, x->type})) return false;
+    return is_index(index, x, node->scatter.axis) && shape_equal(node->shape, x->shape) && values->type == x->type &&
+           shape_equal(values->shape, index->shape);
+}
+
+static bool is_scan(const Node *node, const Node *x) {
+    const ReducerInfo *reducer = &reducer_table[node->scan.reducer];
+    if (reducer->arity != 1 || reducer->parts != 1 || node->scan.axis < 0 || node->scan.axis >= x->shape->rank)
+        return false;
+    return op_accepts(reducer->merge, node->type, (Type[]){x->type, x->type}) && shape_equal(node->shape, x->shape);
+}
+
+static bool is_order(const Node *node, const Node *x) {
+    int axis = node->order.axis;
+    return axis >= 0 && node->type == (node->order.gives_position ? TKC_I64 : x->type) &&
+           equal_except(node->shape, x->shape, bit(axis)) && node->shape->extents[axis] <= x->shape->extents[axis];
+}
+
 static int arity(const Node *node) {
     if (node->kind == NODE_APPLY) return op_table[node->op].arity;
     if (node->kind == NODE_REDUCE) return reducer_table[node->reduce.reducer].arity;
-    return node->kind == NODE_CONCAT ? 2 : is_view(node->kind);
+    if (node->kind == NODE_SCATTER) return 3;
+    if (node->kind == NODE_CONCAT || node->kind == NODE_GATHER) return 2;
+    return is_view(node->kind) || node->kind == NODE_SCAN || node->kind == NODE_ORDER;
 }
 
 static bool is_well_typed(const Graph *graph, const Node *node) {
@@ -89,6 +118,10 @@ static bool is_well_typed(const Graph *graph, const Node *node) {
     case NODE_BROADCAST: return keeps_type && is_broadcast(node, first->shape);
     case NODE_SLICE: return keeps_type && is_slice(node, first->shape);
     case NODE_CONCAT: return keeps_type && is_concatenation(node, first, last);
+    case NODE_GATHER: return keeps_type && is_gather(node, first, last);
+    case NODE_SCATTER: return keeps_type && is_scatter(node, first, graph_node(graph, node->operands[1]), last);
+    case NODE_SCAN: return is_scan(node, first);
+    case NODE_ORDER: return is_order(node, first);
     }
     return false;
 }

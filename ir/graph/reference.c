@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ir/graph/lines.h"
+
 typedef struct {
     Type type;
     Shape shape;
@@ -195,12 +197,45 @@ static void fill_copy(const Window *result, const Node *node, const Window *oper
     copy_window(result, &operands[0]);
 }
 
-static Status compute(const Evaluator *evaluator, Value *value, const Node *node, const Window *operands, Fill *fill) {
+static Status allocate(const Evaluator *evaluator, Value *value, const Node *node) {
     value->allocation = malloc((size_t)larger(shape_size(node->shape) * type_size(node->type), 1));
     if (!value->allocation)
         return REPORT(evaluator->diagnostic, TKC_ERROR_MEMORY, node->origin.span, "out of host memory");
     value->window = window_on(node, value->allocation, dense_layout(node->shape));
+    return TKC_OK;
+}
+
+static Status compute(const Evaluator *evaluator, Value *value, const Node *node, const Window *operands, Fill *fill) {
+    TRY(allocate(evaluator, value, node));
     fill(&value->window, node, operands);
+    return TKC_OK;
+}
+
+/* Walks the first elements of the lines of the operands, and after them of the result, which is not empty. */
+static void fill_lines(const Window *result, const Node *node, const Window *operands, void *scratch) {
+    int axis = line_axis(node), last = node->operand_count;
+    Window heads[MAX_ARITY + 1];
+    Cursor cursors[MAX_ARITY + 1];
+    Line lines[MAX_ARITY + 1];
+    for (int i = 0; i <= last; i++) {
+        const Window *window = i < last ? &operands[i] : result;
+        heads[i] = sliced(*window, axis, 0, 1, 1);
+        cursors[i] = cursor_on(&heads[i]);
+        lines[i] = (Line){window->type, NULL, window->shape.extents[axis], window->layout.strides[axis]};
+    }
+    for (int64_t left = shape_size(&heads[last].shape); left > 0; left--) {
+        for (int i = 0; i <= last; i++) lines[i].first = lines[i].count ? advance(&cursors[i]) : NULL;
+        fill_line(node, lines[last], lines, scratch);
+    }
+}
+
+static Status compute_lines(const Evaluator *evaluator, Value *value, const Node *node, const Window *operands) {
+    TRY(allocate(evaluator, value, node));
+    if (shape_size(node->shape) == 0) return TKC_OK;
+    void *scratch = malloc((size_t)operands[0].shape.extents[line_axis(node)] * line_scratch_bytes(node) + 1);
+    if (!scratch) return REPORT(evaluator->diagnostic, TKC_ERROR_MEMORY, node->origin.span, "out of host memory");
+    fill_lines(&value->window, node, operands, scratch);
+    free(scratch);
     return TKC_OK;
 }
 
@@ -233,6 +268,10 @@ static Status evaluate_node(const Evaluator *evaluator, const Node *node, Value 
     case NODE_REDUCE: return compute(evaluator, value, node, operands, fill_reduce);
     case NODE_RESHAPE: return compute(evaluator, value, node, operands, fill_copy);
     case NODE_CONCAT: return compute(evaluator, value, node, operands, fill_concat);
+    case NODE_GATHER:
+    case NODE_SCATTER:
+    case NODE_SCAN:
+    case NODE_ORDER: return compute_lines(evaluator, value, node, operands);
     }
     return REPORT(evaluator->diagnostic, TKC_ERROR_INTERNAL, node->origin.span, "a node is of no known kind");
 }

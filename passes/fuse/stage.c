@@ -370,6 +370,10 @@ static TermId compute_term(const Stager *stager, const Node *node, const Demand 
         term = (Term){TERM_APPLY, node->type, 3, {is_first, term.operands[0], term.operands[1]}, .op = OP_WHERE};
         term.origin = node->origin;
         break;
+    case NODE_GATHER:
+    case NODE_SCATTER:
+    case NODE_SCAN:
+    case NODE_ORDER:
     case NODE_TABLE: /* It is always loaded. */
     case NODE_RESHAPE:
     case NODE_TRANSPOSE:

@@ -230,6 +230,20 @@ static void describe(const Node *node, int64_t *details) {
         details[2] = node->slice.step;
         break;
     case NODE_CONCAT: details[0] = node->concat_axis; break;
+    case NODE_GATHER: details[0] = node->axis; break;
+    case NODE_SCATTER:
+        details[0] = node->scatter.axis;
+        details[1] = node->scatter.adds;
+        break;
+    case NODE_SCAN:
+        details[0] = node->scan.axis;
+        details[1] = node->scan.reducer;
+        break;
+    case NODE_ORDER:
+        details[0] = node->order.axis;
+        details[1] = node->order.descending;
+        details[2] = node->order.gives_position;
+        break;
     case NODE_IOTA:
     case NODE_RESHAPE:
     case NODE_BROADCAST: break;
