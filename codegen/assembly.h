@@ -17,12 +17,13 @@ typedef enum {
 enum { MOST_ASSEMBLY_INPUTS = 7 };
 
 typedef struct {
-    const char *text; /* With %0, %1... for the inputs. */
+    const char *text; /* With %0, %1... for the result, if there is one, and then the inputs. */
     int inputs[MOST_ASSEMBLY_INPUTS], input_count;
     bool orders_memory; /* No load or store may move across it. */
+    bool gives_value;   /* An i64. */
 } Assembly;
 
-/* For a copy, a drain, a send, a prefetch, an arrive or an await. */
+/* For a copy, a drain, a send, a prefetch, an accumulate, a post, a poll, an arrive or an await. */
 Assembly find_assembly(const Writer *writer, const Instruction *it);
 
 static inline char input_constraint(int input) { return input == INPUT_GLOBAL ? 'l' : 'r'; }

@@ -215,14 +215,17 @@ static const char *spell_input(const Writer *writer, const Instruction *it, int 
     }
 }
 
-static void write_assembly(Writer *writer, int depth, const Instruction *it) {
+static const char *write_assembly(Writer *writer, int depth, const Instruction *it) {
     Assembly assembly = find_assembly(writer, it);
     Text inputs = {.arena = writer->arena};
     for (int i = 0; i < assembly.input_count; i++)
         text_print(&inputs, "%s \"%c\"(%s)", i ? "," : "", input_constraint(assembly.inputs[i]),
                    spell_input(writer, it, assembly.inputs[i]));
-    WRITE(writer, depth, "asm volatile(\"%s\" ::%s%s);", assembly.text, text_string(&inputs),
+    const char *name = assembly.gives_value ? define(writer, depth, it, "0") : NULL;
+    WRITE(writer, depth, "asm volatile(\"%s\" :%s:%s%s);", assembly.text,
+          name ? FORMAT(writer, " \"=l\"(%s) ", name) : "", text_string(&inputs),
           assembly.orders_memory ? " : \"memory\"" : "");
+    return name;
 }
 
 /* The tiler has done the unrolling, and any more would only cost compile time and registers. */
@@ -261,8 +264,11 @@ static const char *write_instruction(Writer *writer, int depth, const Instructio
     case DO_DRAIN:
     case DO_SEND:
     case DO_PREFETCH:
+    case DO_ACCUMULATE:
+    case DO_POST:
+    case DO_POLL:
     case DO_ARRIVE:
-    case DO_AWAIT: write_assembly(writer, depth, it); break;
+    case DO_AWAIT: return write_assembly(writer, depth, it);
     case DO_BARRIER: WRITE(writer, depth, "__syncthreads();"); break;
     case DO_IF: WRITE(writer, depth, "if (%s) {", operand(writer, it, 0)); break;
     case DO_ELSE: WRITE(writer, depth, "} else {"); break;

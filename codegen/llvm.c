@@ -442,7 +442,7 @@ static const char *write_input(Function *function, const Instruction *it, int in
     }
 }
 
-static void write_assembly(Function *function, const Instruction *it) {
+static const char *write_assembly(Function *function, const Instruction *it) {
     Assembly assembly = find_assembly(function->writer, it);
     Text constraints = {.arena = function->writer->arena}, inputs = {.arena = function->writer->arena};
     for (int i = 0; i < assembly.input_count; i++) {
@@ -452,9 +452,13 @@ static void write_assembly(Function *function, const Instruction *it) {
                    write_input(function, it, assembly.inputs[i]));
     }
     if (assembly.orders_memory) text_print(&constraints, "%s~{memory}", assembly.input_count ? "," : "");
-    bool is_collective = it->kind == DO_ARRIVE || it->kind == DO_AWAIT;
-    WRITE(function, "call void asm sideeffect \"%s\", \"%s\"(%s)%s nounwind", with_dollars(function, assembly.text),
-          text_string(&constraints), text_string(&inputs), is_collective ? " convergent" : "");
+    bool is_collective = it->kind == DO_ARRIVE || it->kind == DO_AWAIT || it->kind == DO_POLL;
+    const char *call = TEXT(function, "asm sideeffect \"%s\", \"%s%s\"(%s)%s nounwind",
+                            with_dollars(function, assembly.text), assembly.gives_value ? "=l," : "",
+                            text_string(&constraints), text_string(&inputs), is_collective ? " convergent" : "");
+    WRITE(function, "%s %s", assembly.gives_value ? TEXT(function, "%s = call i64", function->name) : "call void",
+          call);
+    return function->name;
 }
 
 /* ---- Kernels ---- */
@@ -498,8 +502,11 @@ static const char *write_instruction(Function *function, const Instruction *it) 
     case DO_DRAIN:
     case DO_SEND:
     case DO_PREFETCH:
+    case DO_ACCUMULATE:
+    case DO_POST:
+    case DO_POLL:
     case DO_ARRIVE:
-    case DO_AWAIT: write_assembly(function, it); break;
+    case DO_AWAIT: return write_assembly(function, it);
     case DO_BARRIER: write_barrier(function); break;
     case DO_COMMENT: WRITE(function, "; %s", it->comment); break;
     }

@@ -52,7 +52,7 @@ static void print_access(Text *text, const Kernel *kernel, const Instruction *ac
         print_operand(text, kernel, access->operands[ACCESS_VALUE]);
         text_print(text, "]");
     } else if (access->operand_count > ACCESS_VALUE) {
-        text_print(text, " = ");
+        text_print(text, access->kind == DO_ACCUMULATE ? " += " : " = ");
         print_operand(text, kernel, access->operands[ACCESS_VALUE]);
     }
     if (is_unguarded(kernel, access)) return;
@@ -106,7 +106,8 @@ void kernel_print(Text *text, const Kernel *kernel) {
         bool is_shared = memory->space == SPACE_SHARED;
         text_print(text, "    %s %s: %s", is_shared ? "shared" : "global", memory->name, type_name(memory->type));
         if (is_shared) text_print(text, "[%" PRId64 "]", memory->count);
-        text_print(text, "%s%s\n", memory->is_aliased ? ", aliased" : "", memory->is_dynamic ? ", dynamic" : "");
+        text_print(text, "%s%s%s\n", memory->is_aliased ? ", aliased" : "", memory->is_dynamic ? ", dynamic" : "",
+                   memory->is_scattered ? ", scattered" : "");
     }
     int depth = 1;
     for (ValueId id = 0; id < kernel->instructions.count; id++) {

@@ -14,7 +14,11 @@ enum { PORTABLE_CLUSTER = 8, MAX_CLUSTER = 16 };               /* In blocks. Onl
 typedef int ValueId;
 
 /* A value has `lanes` elements of its type, at most VECTOR_BYTES in all. Only loads, `vector`, `splice`, `pack` and
- * `pin` make more than one. An `index` is a u32, i32 or i64, and a `guard` is a bool. */
+ * `pin` make more than one. An `index` is a u32, i32 or i64, and a `guard` is a bool.
+ *
+ * `accumulate`, `post` and `poll` take one lane and order no other access. The first is for any type that is not
+ * narrow, and keeps subnormal numbers. The other two are for a global array that an earlier kernel has filled with
+ * zeros. */
 /* clang-format off */
 /*    id        text        gives  acts     operands: meaning */
 #define INSTRUCTIONS(X)                                                                                                \
@@ -29,6 +33,9 @@ typedef int ValueId;
     X(DRAIN,    "drain",    false, true)  /* waits until this thread's copies have landed */                           \
     X(SEND,     "send",     false, true)  /* index, guard, value, u32 peer: a store to the shared memory of a rank */  \
     X(PREFETCH, "prefetch", false, true)  /* index, guard: asks for a global element to be brought into L2 */          \
+    X(ACCUMULATE, "accumulate", false, true) /* index, guard, value: adds it to the element, atomically */             \
+    X(POST,     "post",     false, true)  /* index, guard, i64 value, not 0: a store that other blocks may poll */     \
+    X(POLL,     "poll",     true,  true)  /* index, guard: waits for a lower block to post there; that word, or 0 */   \
     X(EXTRACT,  "extract",  true,  false) /* vector: its lane `immediate` */                                           \
     X(VECTOR,   "vector",   true,  false) /* parts of one width: all their lanes, the first lowest */                  \
     X(SPLICE,   "splice",   true,  false) /* low, high, u32 count < lanes: their joined lanes from that one on */      \
@@ -88,9 +95,10 @@ typedef struct {
     int buffer;    /* For a global one, the plan's buffer. */
     int64_t count; /* For a shared one, its elements. */
     bool is_written;
-    bool is_aliased; /* It is an input or a result of an update in place, so two arrays may be one memory. */
-    bool is_dynamic; /* It is shared, and in the area that the launch sizes. The code lacks the last one's count. */
-    bool is_padded;  /* It is shared, and masked slots read whatever lies in its unwritten elements. */
+    bool is_aliased;   /* It is an input or a result of an update in place, so two arrays may be one memory. */
+    bool is_dynamic;   /* It is shared, and in the area that the launch sizes. The code lacks the last one's count. */
+    bool is_padded;    /* It is shared, and masked slots read whatever lies in its unwritten elements. */
+    bool is_scattered; /* It is global, and stored to at indices from data. Of stores that collide, any one stays. */
 } Memory;
 
 /* The address of a global array, or the value of one of the graph's scalar parameters, or, if both of those are NONE,
@@ -131,7 +139,8 @@ static inline bool closes_region(InstructionKind kind) { return kind == DO_ELSE 
 
 /* Whether it has a `memory`, an index and a guard. */
 static inline bool accesses_memory(InstructionKind kind) {
-    return kind == DO_LOAD || kind == DO_STORE || kind == DO_COPY || kind == DO_SEND || kind == DO_PREFETCH;
+    return kind == DO_LOAD || kind == DO_STORE || kind == DO_COPY || kind == DO_SEND || kind == DO_PREFETCH ||
+           kind == DO_ACCUMULATE || kind == DO_POST || kind == DO_POLL;
 }
 
 static inline int cluster_size(const Kernel *kernel) { return kernel->cluster > 1 ? kernel->cluster : 1; }

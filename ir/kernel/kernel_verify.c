@@ -49,6 +49,18 @@ static bool is_send(const Kernel *kernel, const Instruction *it, const Instructi
            is_scalar_of(operands[ACCESS_PEER], TKC_U32);
 }
 
+static bool is_accumulation(const Kernel *kernel, const Instruction *it, const Instruction **operands) {
+    return is_store(kernel, it, operands, ACCESS_VALUE + 1) && it->lanes == 1 && type_size(it->type) >= 4;
+}
+
+/* A post or a poll. */
+static bool is_message(const Kernel *kernel, const Instruction *it, const Instruction **operands) {
+    bool is_formed = it->kind == DO_POST ? is_store(kernel, it, operands, ACCESS_VALUE + 1)
+                                         : is_access(kernel, it, operands, ACCESS_GUARD + 1);
+    return is_formed && is_scalar_of(it, TKC_I64) && !is_shared(kernel, it->memory) &&
+           kernel->memories.items[it->memory].is_written;
+}
+
 static bool is_vector(const Instruction *it, const Instruction **operands) {
     for (int i = 0; i < it->operand_count; i++)
         if (operands[i]->type != it->type || operands[i]->lanes * it->operand_count != it->lanes) return false;
@@ -79,6 +91,9 @@ static bool is_well_typed(const Kernel *kernel, const Instruction *it, const Ins
     case DO_COPY: return is_copy(kernel, it, operands);
     case DO_SEND: return is_send(kernel, it, operands);
     case DO_PREFETCH: return is_access(kernel, it, operands, ACCESS_GUARD + 1) && !is_shared(kernel, it->memory);
+    case DO_ACCUMULATE: return is_accumulation(kernel, it, operands);
+    case DO_POST:
+    case DO_POLL: return is_message(kernel, it, operands);
     case DO_EXTRACT: return count == 1 && is_scalar_of(it, operands[0]->type) && it->immediate < operands[0]->lanes;
     case DO_VECTOR: return is_vector(it, operands);
     case DO_SPLICE: return is_splice(it, operands);

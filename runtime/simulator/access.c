@@ -72,6 +72,7 @@ static Status check_and_move(const Access *access, Register *value) {
     TRY(check_bounds(access));
     if (launch->sanitizer) TRY(sanitizer_check_access(launch->sanitizer, access));
     if (launch->banks && access->array->memory->space == SPACE_SHARED) count_bank_use(launch->banks, access);
+    if (is_atomic(access)) return move_atomically(access, value);
     move(access, value);
     return TKC_OK;
 }
@@ -79,7 +80,7 @@ static Status check_and_move(const Access *access, Register *value) {
 Status run_access(const Warp *warp, ValueId id) {
     const Instruction *instruction = kernel_value(warp->block->launch->kernel, id);
     Access access;
-    find_access(&access, warp, instruction, instruction->kind == DO_STORE);
+    find_access(&access, warp, instruction, instruction->operand_count > ACCESS_VALUE);
     return check_and_move(&access, warp_value(warp, access.writes ? instruction->operands[ACCESS_VALUE] : id));
 }
 

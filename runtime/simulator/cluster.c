@@ -6,9 +6,10 @@
 
 static int block_count(const Cluster *cluster) { return cluster_size(cluster->launch->kernel); }
 
-Cluster *make_cluster(Arena *arena, const Launch *launch) {
+Cluster *make_cluster(Arena *arena, const Launch *launch, Progress *progress) {
     Cluster *cluster = NEW(arena, Cluster, 1);
     cluster->launch = launch;
+    cluster->progress = progress;
     cluster->blocks = NEW(arena, Block, block_count(cluster));
     for (int rank = 0; rank < block_count(cluster); rank++) make_block(arena, cluster, rank);
     return cluster;

@@ -6,6 +6,9 @@
 #include "runtime/simulator/simulator.h"
 
 #define ALL_LANES (~(Mask)0)
+#define IDLE INT64_MAX
+
+enum { MAX_WORKERS = 32 };
 
 /* One kernel with its arguments. Nothing in it changes while its blocks run, except what the sanitizer keeps. */
 typedef struct {
@@ -25,9 +28,16 @@ typedef struct {
     Reach reach;
 } Array;
 
+/* How far a launch has got. Host threads take its clusters in order. */
+typedef struct {
+    _Atomic int64_t next_cluster;
+    _Atomic int64_t running[MAX_WORKERS]; /* For each host thread: its cluster, or an earlier one, or IDLE. */
+} Progress;
+
 /* Room for one cluster at a time. Each host thread has its own. */
 typedef struct {
     const Launch *launch;
+    Progress *progress;
     int64_t number;
     struct Block *blocks;
     bool have_all_begun; /* As far as its blocks can know, which takes an `await`. */
@@ -92,7 +102,7 @@ static inline char *element_address(const Array *array, int64_t element) {
 
 /* ---- cluster.c ---- */
 
-Cluster *make_cluster(Arena *arena, const Launch *launch);
+Cluster *make_cluster(Arena *arena, const Launch *launch, Progress *progress);
 Status run_cluster(Cluster *cluster, int64_t number);
 
 /* ---- block.c ---- */
@@ -114,7 +124,7 @@ Status run_warp(Warp *warp);
 
 /* ---- access.c ---- */
 
-/* A load or a store. */
+/* A load, a store, an accumulate, a post or a poll. */
 Status run_access(const Warp *warp, ValueId id);
 Status run_copy(const Warp *warp, const Instruction *copy);
 Status run_send(const Warp *warp, const Instruction *send);
@@ -122,6 +132,18 @@ Status run_prefetch(const Warp *warp, const Instruction *prefetch);
 
 /* Reports that a lane "reads x[7]" or "writes x[7]", and then the problem. */
 Status access_fault(const Access *access, int lane, int64_t element, const char *problem);
+
+/* ---- atomic.c ---- */
+
+/* Whether other threads may make the same access to the same elements at the same time, though it is no plain load. */
+static inline bool is_atomic(const Access *access) {
+    InstructionKind kind = access->instruction->kind;
+    return kind == DO_ACCUMULATE || kind == DO_POST || kind == DO_POLL ||
+           (kind == DO_STORE && access->array->memory->is_scattered);
+}
+
+/* The access is atomic, and within its array. */
+Status move_atomically(const Access *access, Register *value);
 
 /* ---- banks.c ---- */
 

@@ -5,7 +5,7 @@
  *   - by an earlier kernel, or by that thread;
  *   - by that block, before a barrier;
  *   - by any block of the cluster, before a releasing `arrive` that has been awaited.
- * No kernel hands global memory from block to block, so there any two blocks race, even within a cluster. */
+ * A post hands over only its own word, so in global memory any two blocks race, even within a cluster. */
 #ifndef RUNTIME_SIMULATOR_ORDER_H
 #define RUNTIME_SIMULATOR_ORDER_H
 

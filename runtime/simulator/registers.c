@@ -83,6 +83,12 @@ static inline uint32_t round_to_bf16(float number) {
     X(ADD,         I64,  set_pair,  (uint64_t)a + (uint64_t)b)                        \
     X(SUBTRACT,    I64,  set_pair,  (uint64_t)a - (uint64_t)b)                        \
     X(MULTIPLY,    I64,  set_pair,  (uint64_t)a * (uint64_t)b)                        \
+    X(SHIFT_LEFT,  I64,  set_pair,  (uint64_t)b < 64 ? (uint64_t)a << b : 0)          \
+    X(SHIFT_RIGHT, I64,  set_pair,  (uint64_t)(a >> ((uint64_t)b < 64 ? b : 63)))     \
+    X(NOT,         U32,  set_word,  ~a)                                               \
+    X(NOT,         I64,  set_pair,  ~(uint64_t)a)                                     \
+    X(EQUAL,       BOOL, set_word,  a == b)                                           \
+    X(NOT_EQUAL,   BOOL, set_word,  a != b)                                           \
     X(NEGATE,      F32,  set_float, -a)                                               \
     X(ABS,         F32,  set_float, fabsf(a))                                         \
     X(ADD,         F32,  set_float, a + b)                                            \
@@ -102,6 +108,7 @@ static inline uint32_t round_to_bf16(float number) {
     X(F32,  I32,  set_float, (float)a)              \
     X(F32,  U32,  set_float, (float)a)              \
     X(I32,  BOOL, set_word,  a)                     \
+    X(U32,  BOOL, set_word,  a)                     \
     X(I32,  U32,  set_word,  a)                     \
     X(U32,  I32,  set_word,  (U32)a)                \
     X(I32,  I64,  set_word,  (U32)a)                \
@@ -142,7 +149,13 @@ static void choose_pair(Register *restrict result, const Register *guard, const 
     for (int word = 0; word < 2; word++) choose_word(result + word, guard, yes + word, no + word);
 }
 
+static void keep_word(Register *restrict result, const Register *value, const Register *second, const Register *third) {
+    (void)second, (void)third;
+    *result = *value;
+}
+
 Routine *find_routine(Op op, Type result, Type operand) {
+    if (op == OP_BITCAST && type_size(operand) <= WORD_BYTES) return keep_word;
     if (op == OP_WHERE) return type_size(operand) > WORD_BYTES ? choose_pair : choose_word;
     return op == OP_CAST ? casts[result][operand] : operations[op][operand];
 }

@@ -15,11 +15,21 @@ enum { PAGE_CELLS = 256, THREAD_BITS = 10 };
 
 _Static_assert(MAX_THREADS <= 1 << THREAD_BITS, "a cell can name every thread");
 
+/* Atomic accesses of one manner do not race with each other. With any other access, they race as writes do. */
+typedef enum { MANNER_PLAIN, MANNER_SCATTER, MANNER_ACCUMULATE, MANNER_MESSAGE } Manner;
+
+/* Two of many accesses that do not race with each other. Whatever races with any of them races with one of these. */
 typedef struct {
-    Phase written, read, other_read;
+    Phase latest, other;
+    uint16_t thread, other_thread;
+} Witnesses;
+
+typedef struct {
+    Phase written; /* By a plain write. */
+    Witnesses reads, atomics;
     unsigned writer : THREAD_BITS;
-    unsigned reader : THREAD_BITS, other_reader : THREAD_BITS; /* A write that races with any read races with one. */
-    unsigned is_being_copied : 1;                              /* To, if it is shared, and from, if it is global. */
+    unsigned manner : 2;          /* Of the atomics. */
+    unsigned is_being_copied : 1; /* To, if it is shared, and from, if it is global. */
     unsigned is_claimed : 1;
     int owner; /* If it is claimed: the result that it is an element of, or the temporary that last wrote it. */
 } Cell;
@@ -74,6 +84,7 @@ typedef struct {
     Phase now;
     int64_t element;
     Space space;
+    Manner manner;
     Cell *cell;
 } Touch;
 
@@ -90,27 +101,56 @@ static Status check_order(const Sanitizer *sanitizer, const Touch *touch, Phase 
     return touch_fault(touch, problem);
 }
 
-static Status record_write(const Sanitizer *sanitizer, const Touch *touch) {
-    Cell *cell = touch->cell;
-    TRY(check_order(sanitizer, touch, cell->read, cell->reader, "read"));
-    TRY(check_order(sanitizer, touch, cell->other_read, cell->other_reader, "read"));
-    cell->written = touch->now;
-    cell->writer = touch->thread;
-    return TKC_OK;
+static Status check_witnesses(const Sanitizer *sanitizer, const Touch *touch, const Witnesses *seen, const char *deed) {
+    if (seen->latest == NEVER) return TKC_OK;
+    TRY(check_order(sanitizer, touch, seen->latest, seen->thread, deed));
+    return check_order(sanitizer, touch, seen->other, seen->other_thread, deed);
 }
 
-/* On record are the latest read and the latest by another thread. But a global read by another block stays, since
+static bool is_plain_read(const Touch *touch) { return touch->manner == MANNER_PLAIN && !touch->access->writes; }
+
+static Status check_races(const Sanitizer *sanitizer, const Touch *touch) {
+    static const char *const deeds[] = {
+        [MANNER_SCATTER] = "scattered write", [MANNER_ACCUMULATE] = "sum", [MANNER_MESSAGE] = "post or poll"};
+    const Cell *cell = touch->cell;
+    TRY(check_order(sanitizer, touch, cell->written, cell->writer, "write"));
+    if (cell->manner != touch->manner) TRY(check_witnesses(sanitizer, touch, &cell->atomics, deeds[cell->manner]));
+    return is_plain_read(touch) ? TKC_OK : check_witnesses(sanitizer, touch, &cell->reads, "read");
+}
+
+/* On record are the latest access and the latest by another thread. But a global one by another block stays, since
  * every later write in this kernel races with it or with the latest. */
-static void record_read(const Sanitizer *sanitizer, const Touch *touch) {
-    const Clock *clock = &sanitizer->clock;
-    Cell *cell = touch->cell;
-    bool is_repeat = cell->reader == touch->thread && block_of(clock, cell->read) == touch->block->number;
-    if (!is_repeat && !(touch->space == SPACE_GLOBAL && is_from_other_block(clock, cell->other_read, touch->block))) {
-        cell->other_read = cell->read;
-        cell->other_reader = cell->reader;
+static void add_witness(const Clock *clock, const Touch *touch, Witnesses *seen) {
+    bool is_repeat = seen->thread == touch->thread && block_of(clock, seen->latest) == touch->block->number;
+    if (!is_repeat && !(touch->space == SPACE_GLOBAL && is_from_other_block(clock, seen->other, touch->block))) {
+        seen->other = seen->latest;
+        seen->other_thread = seen->thread;
     }
-    cell->read = touch->now;
-    cell->reader = touch->thread;
+    seen->latest = touch->now;
+    seen->thread = (uint16_t)touch->thread;
+}
+
+/* Atomics of another manner all come before this one, so from here on the latest stands for them as a plain write. */
+static void record_atomic(const Clock *clock, const Touch *touch) {
+    Cell *cell = touch->cell;
+    if (cell->manner != touch->manner && cell->atomics.latest > cell->written) {
+        cell->written = cell->atomics.latest;
+        cell->writer = cell->atomics.thread;
+    }
+    if (cell->manner != touch->manner) cell->atomics = (Witnesses){0};
+    cell->manner = touch->manner;
+    add_witness(clock, touch, &cell->atomics);
+}
+
+static void record(const Clock *clock, const Touch *touch) {
+    if (touch->manner != MANNER_PLAIN) {
+        record_atomic(clock, touch);
+    } else if (touch->access->writes) {
+        touch->cell->written = touch->now;
+        touch->cell->writer = touch->thread;
+    } else {
+        add_witness(clock, touch, &touch->cell->reads);
+    }
 }
 
 /* ---- What each kind of array allows ---- */
@@ -135,15 +175,22 @@ static void claim(Cell *cell, int buffer) {
 
 static bool belongs_to(const Cell *cell, int buffer) { return cell->is_claimed && cell->owner == buffer; }
 
+static bool is_ever_written(const Cell *cell) { return cell->written != NEVER || cell->atomics.latest != NEVER; }
+
 static bool holds_value(const Sanitizer *sanitizer, const Memory *memory, const Cell *cell) {
     if (memory->space == SPACE_SHARED) return cell->written >= sanitizer->clock.cluster_start;
     const Buffer *buffer = &sanitizer->plan->buffers.items[memory->buffer];
     if (buffer->kind == BUFFER_TEMPORARY) return belongs_to(cell, memory->buffer);
-    return cell->written != NEVER || is_updated_in_place(sanitizer->plan, buffer);
+    return is_ever_written(cell) || is_updated_in_place(sanitizer->plan, buffer);
 }
 
 static bool is_buffer_of_kind(const Plan *plan, const Memory *memory, BufferKind kind) {
     return memory->space == SPACE_GLOBAL && plan->buffers.items[memory->buffer].kind == kind;
+}
+
+/* A post needs the zero that a poll may see before it. */
+static bool needs_value(const Touch *touch) {
+    return is_plain_read(touch) || touch->manner == MANNER_ACCUMULATE || touch->manner == MANNER_MESSAGE;
 }
 
 static Status check_touch(const Sanitizer *sanitizer, const Touch *touch) {
@@ -153,14 +200,19 @@ static Status check_touch(const Sanitizer *sanitizer, const Touch *touch) {
         return touch_fault(touch, "which is a gap between its elements");
     if (cell->is_being_copied && (touch->space == SPACE_SHARED || touch->access->writes))
         return touch_fault(touch, "while a copy of it is undrained");
-    TRY(check_order(sanitizer, touch, cell->written, cell->writer, "write"));
-    if (touch->access->writes) {
-        if (is_buffer_of_kind(sanitizer->plan, memory, BUFFER_TEMPORARY)) claim(cell, memory->buffer);
-        return record_write(sanitizer, touch);
-    }
-    if (!memory->is_padded && !holds_value(sanitizer, memory, cell)) return touch_fault(touch, "which is unwritten");
-    record_read(sanitizer, touch);
+    TRY(check_races(sanitizer, touch));
+    if (needs_value(touch) && !memory->is_padded && !holds_value(sanitizer, memory, cell))
+        return touch_fault(touch, "which is unwritten");
+    if (is_buffer_of_kind(sanitizer->plan, memory, BUFFER_TEMPORARY)) claim(cell, memory->buffer);
+    record(&sanitizer->clock, touch);
     return TKC_OK;
+}
+
+static Manner manner_of(const Access *access) {
+    InstructionKind kind = access->instruction->kind;
+    if (!is_atomic(access)) return MANNER_PLAIN;
+    if (kind == DO_STORE) return MANNER_SCATTER;
+    return kind == DO_ACCUMULATE ? MANNER_ACCUMULATE : MANNER_MESSAGE;
 }
 
 static Status check_alignment(const Access *access, int lane) {
@@ -181,7 +233,8 @@ static Status check_lane(Sanitizer *sanitizer, const Access *access, int lane) {
                    .now = sanitizer->clock.ranks[access->warp->block->rank].now,
                    .lane = lane,
                    .thread = (unsigned)(access->warp->first_thread + lane),
-                   .space = array->memory->space};
+                   .space = array->memory->space,
+                   .manner = manner_of(access)};
     for (int i = 0; i < access->instruction->lanes; i++) {
         touch.element = access->elements[lane] + i;
         touch.cell = cell_at(sanitizer, array->base, array->memory->type, touch.element);
@@ -282,7 +335,7 @@ Status sanitizer_check_results(Sanitizer *sanitizer, Diagnostic *diagnostic) {
         const Buffer *buffer = &plan->buffers.items[id];
         if (buffer->kind != BUFFER_RESULT || is_updated_in_place(plan, buffer)) continue;
         for (int64_t i = 0, size = shape_size(buffer->shape); i < size; i++)
-            if (result_cell(sanitizer, id, i)->written == NEVER)
+            if (!is_ever_written(result_cell(sanitizer, id, i)))
                 return REPORT(diagnostic, TKC_ERROR_DEVICE, plan->graph->results.items[buffer->position].span,
                               "no kernel writes %s[%" PRId64 "]", buffer->name, offset_of(buffer, i));
     }

@@ -9,11 +9,11 @@
 #include "runtime/support/work.h"
 
 /* A thread is worth starting for about a millisecond of instructions. */
-enum { MAX_WORKERS = 32, STEPS_WORTH_A_THREAD = 50000 };
+enum { STEPS_WORTH_A_THREAD = 50000 };
 
 typedef struct {
     Cluster *cluster;
-    _Atomic int64_t *next_cluster;
+    _Atomic int64_t *running; /* Its place in the progress. */
     pthread_t thread;
     bool has_thread;
 } Worker;
@@ -25,8 +25,13 @@ static int64_t cluster_count(const Kernel *kernel) { return kernel->blocks / clu
 static void *work(void *state) {
     Worker *worker = state;
     int64_t count = cluster_count(worker->cluster->launch->kernel);
-    for (int64_t number; (number = atomic_fetch_add(worker->next_cluster, 1)) < count;)
-        if (run_cluster(worker->cluster, number) != TKC_OK) atomic_store(worker->next_cluster, count);
+    _Atomic int64_t *next_cluster = &worker->cluster->progress->next_cluster;
+    atomic_store(worker->running, 0); /* A poll must not take it for idle once it has a cluster. */
+    for (int64_t number; (number = atomic_fetch_add(next_cluster, 1)) < count;) {
+        atomic_store(worker->running, number);
+        if (run_cluster(worker->cluster, number) != TKC_OK) atomic_store(next_cluster, count);
+    }
+    atomic_store(worker->running, IDLE);
     return NULL;
 }
 
@@ -52,12 +57,13 @@ static Status first_fault(const Worker *workers, int count, Diagnostic *diagnost
 
 /* The calling thread is the first worker, so the clusters all run even if no other thread can be made. */
 static Status run_launch(Arena *arena, const Launch *launch, Diagnostic *diagnostic) {
-    _Atomic int64_t next_cluster = 1;
-    Worker workers[MAX_WORKERS] = {{.cluster = make_cluster(arena, launch), .next_cluster = &next_cluster}};
+    Progress progress = {.next_cluster = 1};
+    for (int i = 0; i < MAX_WORKERS; i++) atomic_init(&progress.running[i], IDLE);
+    Worker workers[MAX_WORKERS] = {{.cluster = make_cluster(arena, launch, &progress), .running = progress.running}};
     if (run_cluster(workers[0].cluster, 0) != TKC_OK) return first_fault(workers, 1, diagnostic);
     int count = count_workers(workers[0].cluster);
     for (int i = 1; i < count; i++)
-        workers[i] = (Worker){.cluster = make_cluster(arena, launch), .next_cluster = &next_cluster};
+        workers[i] = (Worker){.cluster = make_cluster(arena, launch, &progress), .running = &progress.running[i]};
     for (int i = 1; i < count; i++)
         workers[i].has_thread = !pthread_create(&workers[i].thread, NULL, work, &workers[i]);
     work(&workers[0]);

@@ -13,9 +13,10 @@ typedef struct {
  * graph's parameters (only those of scalar parameters are read). The plan is only read.
  *
  * It is an error to access memory out of bounds, to reach a barrier or a shuffle with only some threads, to arrive and
- * await out of turn, or to send to a block that may not be there. With `sanitize` it is also one to access memory off
- * alignment or between a result's elements, to read what nothing wrote, to race, to touch or leave an undrained copy,
- * or to leave an element of a result unwritten. Only the sanitizer adds to `banks`, which may be NULL. */
+ * await out of turn, to send to a block that may not be there, to post a zero, or to poll a word that no earlier block
+ * posts. With `sanitize` it is also one to access memory off alignment or between a result's elements, to read or add
+ * to what nothing wrote, to race, to touch or leave an undrained copy, or to leave an element of a result unwritten.
+ * Only the sanitizer adds to `banks`, which may be NULL. */
 Status simulate(const Plan *plan, void *const *addresses, const Scalar *scalars, bool sanitize, BankUse *banks,
                 Diagnostic *diagnostic);
 

@@ -207,7 +207,10 @@ static Status run_instruction(Warp *warp, ValueId id, const Instruction *instruc
     case DO_BLOCK: fill(result, type, (Scalar)warp->block->number); break;
     case DO_APPLY: apply(warp, step->routine, instruction->op, result, type, instruction->operands); break;
     case DO_LOAD:
-    case DO_STORE: return run_access(warp, id);
+    case DO_STORE:
+    case DO_ACCUMULATE:
+    case DO_POST:
+    case DO_POLL: return run_access(warp, id);
     case DO_EXTRACT:
         extract(result, operand(warp, instruction, 0), (int)instruction->immediate * type_size(type), type_size(type));
         break;
