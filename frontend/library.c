@@ -1,11 +1,13 @@
 /* The names that every program starts with: library.tk, the C bodies of its builtins, and the types. */
 #include <string.h>
 
+#include "frontend/gradient/gradient.h"
 #include "frontend/operations/operations.h"
 #include "frontend/syntax/parse.h"
 
 static const Builtin builtins[] = {
     {"_count", builtin_count},
+    {"_give_ties", builtin_give_ties},
     {"_is_float", builtin_is_float},
     {"_is_number", builtin_is_number},
     {"_tensor", builtin_tensor},
@@ -15,11 +17,13 @@ static const Builtin builtins[] = {
     {"cast", builtin_cast},
     {"concat", builtin_concat},
     {"flip", builtin_flip},
+    {"grad", builtin_grad},
     {"len", builtin_len},
     {"pad", builtin_pad},
     {"reshape", builtin_reshape},
     {"split", builtin_split},
     {"stack", builtin_stack},
+    {"stop_gradient", builtin_stop_gradient},
     {"transpose", builtin_transpose},
 };
 
@@ -28,10 +32,8 @@ static const Builtin elementwise = {NULL, builtin_elementwise};
 static const Builtin reduction = {NULL, builtin_reduce};
 
 static const char *const absent_names[] = {
-    "take",    "take_along_axis", "scatter", "scatter_add", "cumsum",
-    "cumprod", "cummax",          "cummin",  "topk",        "sort",
-    "argsort", "uniform",         "normal",  "grad",        "stop_gradient",
-    "one_hot", "cross_entropy",   "dropout",
+    "take", "take_along_axis", "scatter", "scatter_add", "cumsum",  "cumprod",       "cummax",  "cummin", "topk",
+    "sort", "argsort",         "uniform", "normal",      "one_hot", "cross_entropy", "dropout",
 };
 
 static bool bind_if_named(Declaration *declaration, const char *name, const Builtin *builtin, int variant) {

@@ -1,4 +1,5 @@
 /* Evaluating expressions. Pending work waits on a stack of tasks, so only a call of a def uses the C stack. */
+#include "frontend/gradient/gradient.h"
 #include "frontend/operations/operations.h"
 
 static void push_value(Elaborator *elaborator, Value value) { PUSH(elaborator->arena, &elaborator->stack, value); }
@@ -158,7 +159,9 @@ static Status advance(Elaborator *elaborator) {
     TRY(next_operand(elaborator, task.expression, values, count, &next));
     if (next) return push_task(elaborator, next);
     Value result;
+    NodeId first = elaborator->graph->nodes.count;
     TRY(combine(elaborator, task.expression, values, count, &result));
+    mark_value(elaborator, task.expression, values, first, &result);
     elaborator->tasks.count--;
     elaborator->stack.count = task.base;
     push_value(elaborator, result);

@@ -40,6 +40,16 @@ typedef struct {
     const char *name; /* What the user first called it, or NULL. */
 } Origin;
 
+/* Which operand of a maximum or minimum gets the gradient when the two are equal. */
+typedef enum __attribute__((packed)) { TIES_SHARED, TIES_TO_FIRST, TIES_TO_SECOND } Ties;
+
+/* What `grad` must know of a node. It changes no value, and no pass reads it. */
+typedef struct {
+    bool is_value; /* The program's own expression gave it, so the program can ask for its gradient. */
+    bool stops;    /* No gradient passes through it. */
+    Ties ties;
+} NodeMarks;
+
 typedef struct {
     NodeKind kind;
     Type type;
@@ -78,6 +88,7 @@ typedef struct {
             bool descending, gives_position;
         } order;
     };
+    NodeMarks marks;
     Origin origin;
 } Node;
 
