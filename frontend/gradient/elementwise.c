@@ -185,7 +185,7 @@ static NodeId logistic_exponent(const Backward *backward, NodeId divisor) {
     return NONE;
 }
 
-/* y = a / (1 + exp(u)) has the slope y * (1 / (1 + exp(u)) - 1). Step by step it is 0 * inf once exp(u) overflows. */
+/* y = a / (1 + exp(u)) has the slope -y * (1 - 1 / (1 + exp(u))). Step by step it is 0 * inf once exp(u) overflows. */
 static bool through_logistic(Backward *backward, const Site *at, Flow flow) {
     NodeId exponent = at->node.op == OP_DIVIDE && at->position == 1 ? logistic_exponent(backward, at->b) : NONE;
     if (exponent == NONE) return false;
@@ -194,7 +194,8 @@ static bool through_logistic(Backward *backward, const Site *at, Flow flow) {
     NodeId reciprocal = at->y;
     if (!is_reciprocal) reciprocal = APPLY(DIVIDE, NUMBER(1), at->b);
     NodeId product = G_TIMES(at->y);
-    send_flow(backward, exponent, carry(flow, multiplied(backward, product, shifted(backward, reciprocal, -1))));
+    product = multiplied(backward, product, APPLY(SUBTRACT, NUMBER(1), reciprocal));
+    send_flow(backward, exponent, carry(flow, negated(backward, product)));
     return true;
 }
 
