@@ -67,8 +67,6 @@ static Status read_name(Elaborator *elaborator, const Expression *name, Value *r
     case DECLARATION_GRAPH:
     case DECLARATION_DEF:
     case DECLARATION_BUILTIN: *result = (Value){VALUE_FUNCTION, .function = declaration}; break;
-    case DECLARATION_ABSENT:
-        return FAIL_AT(elaborator, name->span, "this version of tkc does not have '%s'", name->name->text);
     }
     return TKC_OK;
 }

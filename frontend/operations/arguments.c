@@ -64,6 +64,18 @@ Status read_axes(Elaborator *elaborator, const Argument *argument, NodeId tensor
     return TKC_OK;
 }
 
+Status read_lines(Elaborator *elaborator, Value tensor, const Argument *axis, Lines *lines) {
+    TRY(as_tensor(elaborator, tensor, &lines->original));
+    const Shape *shape = node_shape(elaborator, lines->original);
+    bool has_axis = axis->value.kind != VALUE_NONE;
+    lines->node = lines->original;
+    lines->axis = 0;
+    if (has_axis) TRY(read_axis(elaborator, axis, lines->node, shape->rank ? shape->rank : 1, &lines->axis));
+    if (!has_axis || !shape->rank)
+        lines->node = reshape_node(elaborator, lines->node, &(Shape){1, {shape_size(shape)}});
+    return TKC_OK;
+}
+
 Status read_shape(Elaborator *elaborator, const Argument *argument, Shape *shape) {
     *shape = (Shape){.rank = item_count(argument)};
     TRY(require_valid_rank(elaborator, shape->rank));
@@ -72,6 +84,18 @@ Status read_shape(Elaborator *elaborator, const Argument *argument, Shape *shape
         TRY(read_integer(elaborator, &item, &shape->extents[axis]));
     }
     return TKC_OK;
+}
+
+Status builtin_keys(Elaborator *elaborator, const Call *call, Value *result) {
+    Value keys[2];
+    for (int i = 0; i < COUNT_OF(keys); i++) {
+        Value key = call->arguments[i].value;
+        bool is_operand = key.kind == VALUE_INTEGER || key.kind == VALUE_TENSOR;
+        if (!is_operand || !is_integer(operand_type(elaborator, key)) || operand_shape(elaborator, key)->rank)
+            return REFUSE_ARGUMENT(elaborator, &call->arguments[i], "one integer");
+        keys[i] = tensor_value(place_operand(elaborator, key, TKC_I64, operand_shape(elaborator, key)));
+    }
+    return make_list(elaborator, keys, COUNT_OF(keys), true, result);
 }
 
 Status require_valid_rank(Elaborator *elaborator, int rank) {

@@ -5,7 +5,7 @@
 
 #include "frontend/elaborate/elaborator.h"
 
-enum { MAX_BUILTIN_PARAMETERS = 3 };
+enum { MAX_BUILTIN_PARAMETERS = 4 };
 
 typedef struct {
     Value value;
@@ -24,6 +24,7 @@ typedef Status BuiltinBody(Elaborator *elaborator, const Call *call, Value *resu
 typedef struct Builtin {
     const char *name;
     BuiltinBody *run;
+    int variant; /* Tells apart the builtins that share a body. */
 } Builtin;
 
 static inline Status give_tensor(NodeId node, Value *result) {
@@ -51,8 +52,20 @@ Status read_axis(Elaborator *elaborator, const Argument *argument, NodeId tensor
 /* One axis, a list of them, or None for all. Rank 0 accepts 0 and -1, and has no axes all the same. */
 Status read_axes(Elaborator *elaborator, const Argument *argument, NodeId tensor, Mask *axes);
 
+/* A tensor that is worked on along one axis. It is flattened if the axis is None or its rank is 0. */
+typedef struct {
+    NodeId node;
+    int axis;
+    NodeId original;
+} Lines;
+
+Status read_lines(Elaborator *elaborator, Value tensor, const Argument *axis, Lines *lines);
+
 /* An integer or a list of them. The extents are not checked. */
 Status read_shape(Elaborator *elaborator, const Argument *argument, Shape *shape);
+
+/* Gives the arguments `seed` and `stream` as a pair of i64 tensors of rank 0. */
+BuiltinBody builtin_keys;
 
 Status require_valid_rank(Elaborator *elaborator, int rank);
 Status require_valid_shape(Elaborator *elaborator, const Shape *shape);
@@ -107,13 +120,28 @@ BuiltinBody builtin_len;
 
 /* ---- reduce.c ---- */
 
+/* The type in which a reduction or a scan combines elements of this type. */
+Type reduced_type(Reducer reducer, Type type);
 BuiltinBody builtin_reduce, builtin_count;
+
+/* ---- order.c ---- */
+
+BuiltinBody builtin_scan, builtin_sort, builtin_topk;
+
+/* ---- index.c ---- */
+
+Status read_index(Elaborator *elaborator, const Argument *argument, NodeId *index);
+Status take_slices(Elaborator *elaborator, NodeId node, NodeId index, int axis, Value *result);
+BuiltinBody builtin_take, builtin_take_along_axis, builtin_scatter, builtin_position, builtin_targets;
 
 /* ---- view.c, subscript.c ---- */
 
 /* These add no node where nothing would change. */
 NodeId reshape_node(Elaborator *elaborator, NodeId node, const Shape *shape);
 NodeId broadcast_node(Elaborator *elaborator, NodeId node, const Shape *shape);
+NodeId permute_node(Elaborator *elaborator, NodeId node, const int *permutation);
+
+bool broadcasts_to(const Shape *from, const Shape *to);
 
 typedef struct {
     int64_t start, step, count;

@@ -3,6 +3,10 @@
 
 static bool accumulates(Reducer reducer) { return reducer == REDUCE_SUM || reducer == REDUCE_PRODUCT; }
 
+Type reduced_type(Reducer reducer, Type type) {
+    return accumulates(reducer) && !is_float(type) ? TKC_I64 : computed_type(type);
+}
+
 static int64_t reduced_count(const Shape *shape, Mask axes) {
     int64_t count = 1;
     FOR_EACH_BIT (axis, axes) count *= shape->extents[axis];
@@ -35,8 +39,7 @@ static Status fold_list(Elaborator *elaborator, Reducer reducer, Value numbers, 
 
 /* A position is found along one axis, so a position in the whole tensor is found in its flattening. */
 static NodeId reduce_node(Elaborator *elaborator, Reducer reducer, NodeId node, Mask axes) {
-    Type type = computed_type(node_type(elaborator, node));
-    node = convert_node(elaborator, node, accumulates(reducer) && !is_float(type) ? TKC_I64 : type);
+    node = convert_node(elaborator, node, reduced_type(reducer, node_type(elaborator, node)));
     if (reducer_table[reducer].finds_position && !is_power_of_two(axes)) {
         node = reshape_node(elaborator, node, &(Shape){1, {shape_size(node_shape(elaborator, node))}});
         axes = bit(0);

@@ -60,20 +60,23 @@ static Status index_list(Elaborator *elaborator, Value list, int64_t index, Valu
 
 /* ---- Tensors ---- */
 
-/* The slices keep the rank, and one reshape at the end drops and adds axes. */
+/* The slices keep the rank, and one reshape drops and adds axes. An index that is a tensor is applied after that. */
 typedef struct {
     NodeId original, sliced;
     int axis;    /* The next one of the original. */
     int skipped; /* How many axes `...` stands for. */
     Shape shape; /* Of the result so far. */
+    NodeId index;
+    int indexed_axis; /* Of `shape`, or NONE. */
 } Selection;
+
+static bool is_index(Value subscript) { return subscript.kind == VALUE_TENSOR || subscript.kind == VALUE_LIST; }
 
 static Status check_subscript(Elaborator *elaborator, Value subscript) {
     ValueKind kind = subscript.kind;
     if (kind == VALUE_INTEGER || kind == VALUE_SLICE || kind == VALUE_NONE || kind == VALUE_ELLIPSIS) return TKC_OK;
-    if (kind == VALUE_TENSOR || kind == VALUE_LIST)
-        return FAIL(elaborator, "this version of tkc does not have indexing by a tensor or a list");
-    return FAIL(elaborator, "a subscript must be an integer, a slice, None or '...', not %s",
+    if (is_index(subscript)) return TKC_OK;
+    return FAIL(elaborator, "a subscript must be an integer, a tensor of integers, a slice, None or '...', not %s",
                 describe_value(elaborator, subscript));
 }
 
@@ -85,12 +88,16 @@ static Status start_selection(Elaborator *elaborator, NodeId node, const Value *
         counts[subscripts[i].kind]++;
     }
     int rank = node_shape(elaborator, node)->rank;
-    int used = counts[VALUE_INTEGER] + counts[VALUE_SLICE];
+    int indices = counts[VALUE_TENSOR] + counts[VALUE_LIST];
+    int used = counts[VALUE_INTEGER] + counts[VALUE_SLICE] + indices;
+    if (indices > 1)
+        return FAIL(elaborator, "only one subscript can be a tensor or a list; to pick an element from each row, use "
+                                "take_along_axis");
     if (counts[VALUE_ELLIPSIS] > 1) return FAIL(elaborator, "a subscript can have one '...'");
     if (used > rank)
         return FAIL(elaborator, "%s has rank %d, but is given %d subscript%s", describe_shape(elaborator, node), rank,
                     used, plural(used));
-    *selection = (Selection){.original = node, .sliced = node, .skipped = rank - used};
+    *selection = (Selection){.original = node, .sliced = node, .skipped = rank - used, .indexed_axis = NONE};
     return require_valid_rank(elaborator, rank - counts[VALUE_INTEGER] + counts[VALUE_NONE]);
 }
 
@@ -103,6 +110,11 @@ static void skip_axes(Elaborator *elaborator, Selection *selection) {
     for (; selection->skipped > 0; selection->skipped--) add_axis(selection, shape->extents[selection->axis++]);
 }
 
+static Status refuse_position(Elaborator *elaborator, const Selection *selection, int axis, int64_t index) {
+    return FAIL(elaborator, "index %" PRId64 " is out of range for axis %d of %s", index, axis,
+                describe_shape(elaborator, selection->original));
+}
+
 static Status select_along_axis(Elaborator *elaborator, Selection *selection, Value subscript) {
     int axis = selection->axis++;
     int64_t extent = node_shape(elaborator, selection->original)->extents[axis];
@@ -111,11 +123,45 @@ static Status select_along_axis(Elaborator *elaborator, Selection *selection, Va
         TRY(read_slice(elaborator, subscript.list, extent, &range));
         add_axis(selection, range.count);
     } else if (!find_position(subscript.integer, extent, &range.start)) {
-        return FAIL(elaborator, "index %" PRId64 " is out of range for axis %d of %s", subscript.integer, axis,
-                    describe_shape(elaborator, selection->original));
+        return refuse_position(elaborator, selection, axis, subscript.integer);
     }
     selection->sliced = slice_node(elaborator, selection->sliced, axis, range);
     return TKC_OK;
+}
+
+/* A list is known at compile time, so like an integer it must be in range. */
+static Status select_by_index(Elaborator *elaborator, Selection *selection, Value subscript) {
+    int axis = selection->axis++;
+    int64_t extent = node_shape(elaborator, selection->original)->extents[axis], position;
+    selection->indexed_axis = selection->shape.rank;
+    add_axis(selection, extent);
+    if (subscript.kind == VALUE_TENSOR && node_type(elaborator, subscript.node) == TKC_BOOL)
+        return FAIL(elaborator, "a mask cannot be a subscript, because the shape would depend on the data; use where");
+    TRY(read_index(elaborator, &(Argument){subscript, .name = "index"}, &selection->index));
+    const Node *index = graph_node(elaborator->graph, selection->index);
+    for (int64_t i = 0; subscript.kind == VALUE_LIST && i < shape_size(index->shape); i++) {
+        int64_t written = ((const int64_t *)index->table)[i];
+        if (!find_position(written, extent, &position)) return refuse_position(elaborator, selection, axis, written);
+    }
+    return TKC_OK;
+}
+
+/* NumPy counts integers as indices too, and puts the index's axes first if anything else stands between them. */
+static bool are_indices_apart(const Value *subscripts, int count) {
+    int runs = 0;
+    bool was_index = false;
+    for (int i = 0; i < count; i++) {
+        bool indexes = is_index(subscripts[i]) || subscripts[i].kind == VALUE_INTEGER;
+        runs += indexes && !was_index;
+        was_index = indexes;
+    }
+    return runs > 1;
+}
+
+static NodeId move_to_front(Elaborator *elaborator, NodeId node, int moved) {
+    int permutation[MAX_RANK] = {moved};
+    for (int axis = 1; axis < MAX_RANK; axis++) permutation[axis] = axis <= moved ? axis - 1 : axis;
+    return permute_node(elaborator, node, permutation);
 }
 
 static Status subscript_tensor(Elaborator *elaborator, NodeId node, Value subscript, Value *result) {
@@ -129,11 +175,17 @@ static Status subscript_tensor(Elaborator *elaborator, NodeId node, Value subscr
             add_axis(&selection, 1);
         else if (subscripts[i].kind == VALUE_ELLIPSIS)
             skip_axes(elaborator, &selection);
+        else if (is_index(subscripts[i]))
+            TRY(select_by_index(elaborator, &selection, subscripts[i]));
         else
             TRY(select_along_axis(elaborator, &selection, subscripts[i]));
     }
     skip_axes(elaborator, &selection);
-    return give_tensor(reshape_node(elaborator, selection.sliced, &selection.shape), result);
+    node = reshape_node(elaborator, selection.sliced, &selection.shape);
+    if (selection.indexed_axis == NONE) return give_tensor(node, result);
+    if (!are_indices_apart(subscripts, count))
+        return take_slices(elaborator, node, selection.index, selection.indexed_axis, result);
+    return take_slices(elaborator, move_to_front(elaborator, node, selection.indexed_axis), selection.index, 0, result);
 }
 
 /* A subscript that means nothing to a list, such as [:, None], treats it as a constant tensor. */

@@ -63,7 +63,7 @@ Status builtin_reshape(Elaborator *elaborator, const Call *call, Value *result) 
     return give_tensor(reshape_node(elaborator, node, &shape), result);
 }
 
-static bool broadcasts_to(const Shape *from, const Shape *to) {
+bool broadcasts_to(const Shape *from, const Shape *to) {
     for (int axis = 0; axis < from->rank && from->rank <= to->rank; axis++)
         if (from->extents[axis] != 1 && from->extents[axis] != to->extents[axis + to->rank - from->rank]) return false;
     return from->rank <= to->rank;
@@ -83,7 +83,7 @@ Status builtin_broadcast_to(Elaborator *elaborator, const Call *call, Value *res
 
 /* ---- transpose and flip ---- */
 
-static NodeId permute_node(Elaborator *elaborator, NodeId node, const int *permutation) {
+NodeId permute_node(Elaborator *elaborator, NodeId node, const int *permutation) {
     for (int axis = 0; axis < node_shape(elaborator, node)->rank; axis++)
         if (permutation[axis] != axis) return graph_transpose(elaborator->graph, node, permutation);
     return node;

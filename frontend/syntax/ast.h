@@ -122,7 +122,6 @@ typedef enum {
     DECLARATION_SIZE,    /* It has no value if only a signature names it. */
     DECLARATION_BUILTIN, /* A function of the library whose body is C. */
     DECLARATION_TYPE,
-    DECLARATION_ABSENT, /* A function of the language that this version lacks. */
 } DeclarationKind;
 
 struct Declaration {

@@ -10,8 +10,10 @@
 
 #define LOG2_E 1.4426950408889634
 
-/* Whether a small error in an operand could make a large one in this node. */
+/* Whether a small error in an operand could make a large one in this node. An index is an integer, so the floats
+ * behind one have met a conversion or a position already. */
 static bool magnifies_errors(const Node *node) {
+    if (node->kind == NODE_ORDER) return true;
     if (node->kind == NODE_REDUCE) return reducer_table[node->reduce.reducer].finds_position;
     return node->kind == NODE_APPLY && (op_has(node->op, JUMPS) || (node->op == OP_CAST && !is_float(node->type)));
 }

@@ -1,6 +1,6 @@
 /* Simplification: share equal nodes, fold constants, and apply the rules below.
  * Needs only a valid graph. Leaves no empty tensor except as a constant, so later passes never see an extent of 0,
- * and no reduction of a single element.
+ * and no reduction, scan or sort of a single element.
  * Every rule holds for NaN, the infinities and both zeros, and leaves the graph simpler, so rewriting ends. */
 #include <math.h>
 #include <string.h>
@@ -34,6 +34,7 @@ static NodeId number(Simplifier *simplifier, Node like, double value) {
 }
 
 static NodeId apply(Simplifier *simplifier, Node like, Op op, const NodeId operands[MAX_ARITY]) {
+    like.kind = NODE_APPLY;
     like.op = op;
     like.operand_count = op_table[op].arity;
     memcpy(like.operands, operands, sizeof like.operands);
@@ -171,16 +172,18 @@ static NodeId simplify_view(Simplifier *simplifier, Node node) {
     return simplify(simplifier, node);
 }
 
-/* A reduction of nothing => its identity. Of one element, argmax(x) => 0, sum(x) => 0 + x, and the others => x. */
+/* Of one element, sum(x) => 0 + x, and the others => x. */
+static NodeId combine_one(Simplifier *simplifier, Node node, Reducer reducer) {
+    return reducer == REDUCE_SUM ? APPLY(OP_ADD, node.operands[0], number(simplifier, node, 0)) : node.operands[0];
+}
+
+/* A reduction of nothing => its identity. Of one element, argmax(x) => 0. */
 static NodeId simplify_reduction(Simplifier *simplifier, Node node) {
     int64_t size = shape_size(operand_of(simplifier, node, 0).shape);
     Reducer reducer = node.reduce.reducer;
     if (size == 0) return constant(simplifier, node, reducer_identity(reducer, node.type), false);
     if (size > shape_size(node.shape)) return NONE;
-    if (reducer_table[reducer].finds_position) return number(simplifier, node, 0);
-    if (reducer != REDUCE_SUM) return node.operands[0];
-    node.kind = NODE_APPLY;
-    return apply(simplifier, node, OP_ADD, (NodeId[MAX_ARITY]){node.operands[0], number(simplifier, node, 0)});
+    return reducer_table[reducer].finds_position ? number(simplifier, node, 0) : combine_one(simplifier, node, reducer);
 }
 
 /* concat(x, nothing) => x, in either order */
@@ -190,12 +193,94 @@ static NodeId simplify_concatenation(Simplifier *simplifier, Node node) {
     return NONE;
 }
 
+/* ---- Rules for the nodes that work on lines ---- */
+
+static int64_t line_length(const Simplifier *simplifier, Node node, int position) {
+    return operand_of(simplifier, node, position).shape->extents[line_axis(&node)];
+}
+
+/* The element at `position` of each line of the first operand, repeated to the node's shape. */
+static NodeId repeat_element(Simplifier *simplifier, Node node, int64_t position) {
+    Shape single = *node.shape;
+    single.extents[node.axis] = 1;
+    Node slice = {NODE_SLICE,
+                  node.type,
+                  arena_copy(simplifier->graph->arena, &single, sizeof single),
+                  1,
+                  {node.operands[0]},
+                  .slice = {node.axis, position, 1},
+                  .origin = node.origin};
+    Node repeated = {NODE_BROADCAST, node.type, node.shape, 1, {simplify(simplifier, slice)}, .origin = node.origin};
+    return simplify(simplifier, repeated);
+}
+
+/* 0 <= index < length */
+static NodeId index_is_within(Simplifier *simplifier, NodeId index, int64_t length) {
+    Node node = *graph_node(simplifier->graph, index);
+    NodeId is_below = APPLY(OP_LESS, index, constant(simplifier, node, (Scalar)length, true));
+    NodeId is_above = APPLY(OP_LESS_EQUAL, number(simplifier, node, 0), index);
+    node.type = TKC_BOOL;
+    return APPLY(OP_AND, is_above, is_below);
+}
+
+/* gather(x, a constant) => a slice or 0, and gather(x, i) => where(i is in range, x[0], 0) if x is one value a line. */
+static NodeId simplify_gather(Simplifier *simplifier, Node node) {
+    Node index = operand_of(simplifier, node, 1);
+    int64_t length = line_length(simplifier, node, 0);
+    bool is_known = index.kind == NODE_CONSTANT;
+    if (length == 0 || (is_known && index.constant.value >= (Scalar)length)) return number(simplifier, node, 0);
+    if (is_known) return repeat_element(simplifier, node, (int64_t)index.constant.value);
+    if (length > 1 && operand_of(simplifier, node, 0).kind != NODE_CONSTANT) return NONE;
+    NodeId is_within = index_is_within(simplifier, node.operands[1], length);
+    NodeId only = repeat_element(simplifier, node, 0);
+    return APPLY(OP_WHERE, is_within, only, number(simplifier, node, 0));
+}
+
+/* A scatter that writes nothing => x */
+static NodeId simplify_scatter(Simplifier *simplifier, Node node) {
+    Node index = operand_of(simplifier, node, 1);
+    bool misses = index.kind == NODE_CONSTANT && index.constant.value >= (Scalar)line_length(simplifier, node, 0);
+    return misses || shape_size(index.shape) == 0 ? node.operands[0] : NONE;
+}
+
+static NodeId simplify_scan(Simplifier *simplifier, Node node) {
+    return line_length(simplifier, node, 0) == 1 ? combine_one(simplifier, node, node.scan.reducer) : NONE;
+}
+
+/* sort(widened x) => widened sort(x), since short keys sort faster. */
+static NodeId order_before_widening(Simplifier *simplifier, Node node) {
+    Node widening = operand_of(simplifier, node, 0);
+    if (widening.kind != NODE_APPLY || widening.op != OP_CAST) return NONE;
+    Node narrow = node;
+    narrow.operands[0] = widening.operands[0];
+    Type type = operand_of(simplifier, narrow, 0).type;
+    if (computed_type(type) != widening.type) return NONE;
+    if (!node.order.gives_position) narrow.type = type;
+    return APPLY(OP_CAST, simplify(simplifier, narrow));
+}
+
+/* Of one element, sort(x) => x and argsort(x) => 0. sort(a constant) => that constant. */
+static NodeId simplify_order(Simplifier *simplifier, Node node) {
+    Node x = operand_of(simplifier, node, 0);
+    if (line_length(simplifier, node, 0) == 1)
+        return node.order.gives_position ? number(simplifier, node, 0) : node.operands[0];
+    if (x.kind == NODE_CONSTANT && !node.order.gives_position)
+        return constant(simplifier, node, x.constant.value, x.constant.from_size);
+    return order_before_widening(simplifier, node);
+}
+
+static Rule *const node_rules[] = {
+    [NODE_APPLY] = simplify_application,    [NODE_REDUCE] = simplify_reduction,
+    [NODE_RESHAPE] = simplify_view,         [NODE_TRANSPOSE] = simplify_view,
+    [NODE_BROADCAST] = simplify_view,       [NODE_SLICE] = simplify_view,
+    [NODE_CONCAT] = simplify_concatenation, [NODE_GATHER] = simplify_gather,
+    [NODE_SCATTER] = simplify_scatter,      [NODE_SCAN] = simplify_scan,
+    [NODE_ORDER] = simplify_order,
+};
+
 static NodeId find_simpler(Simplifier *simplifier, Node node) {
     if (node.kind != NODE_CONSTANT && shape_size(node.shape) == 0) return constant(simplifier, node, 0, false);
-    if (node.kind == NODE_APPLY) return simplify_application(simplifier, node);
-    if (node.kind == NODE_REDUCE) return simplify_reduction(simplifier, node);
-    if (node.kind == NODE_CONCAT) return simplify_concatenation(simplifier, node);
-    return is_view(node.kind) ? simplify_view(simplifier, node) : NONE;
+    return node_rules[node.kind] ? node_rules[node.kind](simplifier, node) : NONE;
 }
 
 /* ---- Sharing ---- */
