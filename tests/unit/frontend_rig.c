@@ -28,7 +28,9 @@ Status front_build(const char *source, const char *const *defines, const Shape *
     return graph_verify(front.graph, &front.diagnostic);
 }
 
-static const Node *result_node(int result) { return graph_node(front.graph, front.graph->results.items[result].node); }
+static const Node *result_node(const Graph *graph, int result) {
+    return graph_node(graph, graph->results.items[result].node);
+}
 
 static void print_result(Text *text, const Node *node, const char *data) {
     text_print(text, "%s%s%s", text->length ? "; " : "", type_name(node->type), shape_text(&front.arena, node->shape));
@@ -38,16 +40,19 @@ static void print_result(Text *text, const Node *node, const char *data) {
     }
 }
 
-const char *front_evaluate(const char *source) {
-    if (front_build(source, NULL, NULL) != TKC_OK) return front.diagnostic.message;
-    int count = front.graph->results.count;
+const char *front_results(const Graph *graph) {
+    int count = graph->results.count;
     HostTensor *results = NEW(&front.arena, HostTensor, count);
     for (int i = 0; i < count; i++) {
-        const Shape *shape = result_node(i)->shape;
+        const Shape *shape = result_node(graph, i)->shape;
         results[i] = (HostTensor){NEW(&front.arena, Scalar, shape_size(shape)), dense_layout(shape)};
     }
-    ck_assert_int_eq(evaluate_reference(front.graph, NULL, results, &front.diagnostic), TKC_OK);
+    ck_assert_int_eq(evaluate_reference(graph, NULL, results, &front.diagnostic), TKC_OK);
     Text text = {.arena = &front.arena};
-    for (int i = 0; i < count; i++) print_result(&text, result_node(i), results[i].data);
+    for (int i = 0; i < count; i++) print_result(&text, result_node(graph, i), results[i].data);
     return text_string(&text);
+}
+
+const char *front_evaluate(const char *source) {
+    return front_build(source, NULL, NULL) == TKC_OK ? front_results(front.graph) : front.diagnostic.message;
 }

@@ -21,7 +21,10 @@ Suite *front_suite(const char *title, TCase **tests);
 /* Loads the source and elaborates it. A graph that comes of it must verify. */
 Status front_build(const char *source, const char *const *defines, const Shape *const *shapes);
 
-/* The results of a graph without parameters, such as "i32[2] 1 2; f32[] 0.5", or else the error's message. */
+/* The results of a graph without parameters, such as "i32[2] 1 2; f32[] 0.5". */
+const char *front_results(const Graph *graph);
+
+/* The same from source, or else the error's message. */
 const char *front_evaluate(const char *source);
 
 #endif
