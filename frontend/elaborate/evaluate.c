@@ -54,21 +54,13 @@ static Status keep_definition(Elaborator *elaborator, const Declaration *declara
     return TKC_OK;
 }
 
-static Status read_name(Elaborator *elaborator, const Expression *name, Value *result) {
+static Value read_name(Elaborator *elaborator, const Expression *name) {
     const Declaration *declaration = name->global;
-    if (!declaration) {
-        *result = elaborator->stack.items[elaborator->frame + name->slot];
-        return TKC_OK;
-    }
-    switch (declaration->kind) {
-    case DECLARATION_CONST:
-    case DECLARATION_SIZE: *result = global_of(elaborator, declaration)->value; break;
-    case DECLARATION_TYPE: *result = type_value((Type)declaration->variant); break;
-    case DECLARATION_GRAPH:
-    case DECLARATION_DEF:
-    case DECLARATION_BUILTIN: *result = (Value){VALUE_FUNCTION, .function = declaration}; break;
-    }
-    return TKC_OK;
+    if (!declaration) return elaborator->stack.items[elaborator->frame + name->slot];
+    if (declaration->kind == DECLARATION_CONST || declaration->kind == DECLARATION_SIZE)
+        return global_of(elaborator, declaration)->value;
+    if (declaration->kind == DECLARATION_TYPE) return type_value((Type)declaration->variant);
+    return (Value){VALUE_FUNCTION, .function = declaration};
 }
 
 /* ---- The machine ---- */
@@ -127,7 +119,8 @@ static Status combine(Elaborator *elaborator, const Expression *expression, cons
     case EXPRESSION_ELLIPSIS: *result = (Value){.kind = VALUE_ELLIPSIS}; break;
     case EXPRESSION_NAME:
         if (count) TRY(keep_definition(elaborator, expression->global, values[0]));
-        return read_name(elaborator, expression, result);
+        *result = read_name(elaborator, expression);
+        break;
     case EXPRESSION_LIST: return make_list(elaborator, values, count, false, result);
     case EXPRESSION_TUPLE: return make_list(elaborator, values, count, true, result);
     case EXPRESSION_SLICE:

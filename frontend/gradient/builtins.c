@@ -61,12 +61,6 @@ static Status read_result(Elaborator *elaborator, const Argument *y, NodeId *nod
                                         : read_float_tensor(elaborator, y, node);
 }
 
-static bool broadcasts_to(const Shape *from, const Shape *to) {
-    for (int axis = 0; axis < from->rank && from->rank <= to->rank; axis++)
-        if (from->extents[axis] != 1 && from->extents[axis] != to->extents[axis + to->rank - from->rank]) return false;
-    return from->rank <= to->rank;
-}
-
 static Status read_seed(Elaborator *elaborator, const Argument *dy, NodeId y, NodeId *seed) {
     const Shape *shape = node_shape(elaborator, y);
     Type type = computed_type(node_type(elaborator, y));
