@@ -1,4 +1,6 @@
 /* The slopes of the operations on elements. At kinks and poles they are PyTorch's. */
+#include <math.h>
+
 #include "frontend/gradient/backward.h"
 
 #define LN_2 0.6931471805599453
@@ -199,6 +201,15 @@ static bool through_logistic(Backward *backward, const Site *at, Flow flow) {
     return true;
 }
 
+/* Whether the slope is sure to be finite, so that a zero stays one. */
+static bool keeps_zeros(const Backward *backward, const Site *at) {
+    Op op = at->node.op;
+    double factor;
+    if (op == OP_MULTIPLY || (op == OP_DIVIDE && at->position == 0))
+        return holds_number(backward, at->other, &factor) && isnormal(factor);
+    return op == OP_CAST || op == OP_NEGATE || op == OP_ADD || op == OP_SUBTRACT;
+}
+
 void through_application(Backward *backward, NodeId id, Flow flow) {
     Node node = node_at(backward, id);
     const NodeId *operands = node.operands;
@@ -211,7 +222,8 @@ void through_application(Backward *backward, NodeId id, Flow flow) {
     for (int i = 0; i < node.operand_count && slopes[node.op]; i++) {
         Site site = {flow.value, id, operands[0], operands[1], operands[i], operands[i == 0], node, i};
         if (!is_active(backward, site.own) || through_logistic(backward, &site, flow)) continue;
-        NodeId value = slopes[node.op](backward, &site);
-        send_flow(backward, site.own, value == flow.value ? flow : carry(flow, value));
+        Flow share = carry(flow, slopes[node.op](backward, &site));
+        share.is_settled |= flow.is_settled && keeps_zeros(backward, &site);
+        send_flow(backward, site.own, share);
     }
 }

@@ -25,6 +25,18 @@ static bool is_negation(const Backward *backward, NodeId a, NodeId of) {
     return applies(node, OP_NOT) && node.operands[0] == core_of(backward, of);
 }
 
+/* Whether `wide` says that `mask` holds somewhere in the row. */
+static bool covers(const Backward *backward, NodeId wide, NodeId mask) {
+    NodeId core = core_of(backward, wide);
+    Node node = node_at(backward, core);
+    return core >= backward->first_own && node.kind == NODE_REDUCE && node.operands[0] == core_of(backward, mask);
+}
+
+static NodeId where_either(Backward *backward, NodeId a, NodeId b) {
+    if (covers(backward, a, b)) return a;
+    return covers(backward, b, a) ? b : APPLY(OR, a, b);
+}
+
 Flow add_flows(Backward *backward, Flow a, Flow b) {
     if (a.value == NONE || b.value == NONE) return a.value == NONE ? b : a;
     if (a.live == b.live) return (Flow){added(backward, a.value, b.value), a.live, a.is_settled && b.is_settled};
@@ -33,5 +45,5 @@ Flow add_flows(Backward *backward, Flow a, Flow b) {
         return plain_flow(APPLY(WHERE, a.live, a.value, b.value));
     NodeId first = settle(backward, a);
     NodeId sum = added(backward, first, settle(backward, b));
-    return (Flow){sum, are_masked ? APPLY(OR, a.live, b.live) : NONE, true};
+    return (Flow){sum, are_masked ? where_either(backward, a.live, b.live) : NONE, true};
 }

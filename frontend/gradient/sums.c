@@ -39,26 +39,32 @@ static NodeId take_factor(Product *product, Op op, NodeId by, NodeId rest) {
     return rest;
 }
 
-static NodeId take_factors(const Summer *summer, NodeId id, int depth, Product *product) {
+/* Taking a factor from inside a product means computing the product again, which only a saved round is worth. */
+static bool is_worth_taking(const Summer *summer, NodeId factor, bool is_inner) {
+    return is_level(summer, factor) && (!is_inner || rounds_of(summer->backward, factor) > 0);
+}
+
+static NodeId take_factors(const Summer *summer, NodeId id, int depth, bool is_inner, Product *product) {
     Backward *backward = summer->backward;
     Node node = node_at(backward, id);
-    if (depth == 0) return id;
-    if (is_own(backward, id, OP_NEGATE))
-        return take_factor(product, OP_NEGATE, NONE, take_factors(summer, node.operands[0], depth - 1, product));
-    if (!is_own(backward, id, OP_MULTIPLY) && !is_own(backward, id, OP_DIVIDE)) return id;
-    NodeId left = take_factors(summer, node.operands[0], depth - 1, product);
+    NodeId left = node.operands[0];
     NodeId right = node.operands[1];
-    if (is_level(summer, right)) return take_factor(product, node.op, right, left);
-    if (node.op == OP_MULTIPLY) {
-        right = take_factors(summer, right, depth - 1, product);
-        if (is_level(summer, left)) return take_factor(product, OP_MULTIPLY, left, right);
-    }
+    if (depth-- == 0) return id;
+    if (is_own(backward, id, OP_NEGATE))
+        return take_factor(product, OP_NEGATE, NONE, take_factors(summer, left, depth, is_inner, product));
+    if (!is_own(backward, id, OP_MULTIPLY) && !is_own(backward, id, OP_DIVIDE)) return id;
+    if (is_worth_taking(summer, right, is_inner))
+        return take_factor(product, node.op, right, take_factors(summer, left, depth, is_inner, product));
+    if (node.op == OP_MULTIPLY && is_worth_taking(summer, left, is_inner))
+        return take_factor(product, node.op, left, take_factors(summer, right, depth, is_inner, product));
+    left = take_factors(summer, left, depth, true, product);
+    if (node.op == OP_MULTIPLY) right = take_factors(summer, right, depth, true, product);
     return applied(backward, node.op, (NodeId[MAX_ARITY]){left, right});
 }
 
 static Product factorise(const Summer *summer, NodeId id) {
     Product product = {0};
-    product.rest = take_factors(summer, id, DEPTH, &product);
+    product.rest = take_factors(summer, id, DEPTH, false, &product);
     return product;
 }
 
