@@ -39,15 +39,6 @@ static inline int64_t power_of_two_at_least(int64_t a) {
 
 static inline int64_t power_of_two_at_most(int64_t a) { return power_of_two_at_least(larger(a, 1) + 1) / 2; }
 
-#include <stdlib.h> //KNOB
-#include <string.h> //KNOB
-static inline int64_t knob(const char *n, int64_t d) {
-    const char *s = getenv("KNOBS");
-    size_t l = strlen(n);
-    for (const char *p = s; p && (p = strstr(p, n)); p++)
-        if (p[l] == '=' && (p == s || p[-1] == ' ')) return atoll(p + l + 1);
-    return d;
-} // KNOB
 /* A set of axes or dimensions, one bit each. */
 typedef uint32_t Mask;
 

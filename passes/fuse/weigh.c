@@ -37,8 +37,8 @@ static Form choose_form(const Plan *plan, const Group *group) {
     Schedule schedule;
     Form best = {.fault = choose_schedule(plan, group, &schedule)};
     if (!best.fault) best.seconds = estimate_seconds(plan, group, &schedule);
-    if (!group_reduced_axes(group) || knob("split", -1) == 0) return best;
-    bool must_split = best.fault || longest_fold(group, &schedule) > LONGEST_LOOP || knob("split", 0);
+    if (!group_reduced_axes(group)) return best;
+    bool must_split = best.fault || longest_fold(group, &schedule) > LONGEST_LOOP;
     if (!must_split && best.seconds < 2 * LAUNCH_SECONDS + least_seconds(plan, group)) return best;
     Cut cuts[MOST_CUTS];
     for (int i = suggest_cuts(plan, group, cuts) - 1; i >= 0; i--) {

@@ -162,7 +162,7 @@ static bool is_long(const Target *target, Node node, const Shape *shape) {
          axis--)
         neighbours *= shape->extents[axis];
     int64_t held = shape_size(shape) / shape_size(node.shape) * smaller(neighbours, COLUMNS_PER_BLOCK);
-    return held > knob("online", longest_held_row(target));
+    return held > longest_held_row(target);
 }
 
 static NodeId replace(Graph *graph, Node node, NodeId old, void *state) {

@@ -7,6 +7,7 @@ enum {
     RESERVED_BYTES = 2 << 10, /* Of a block's shared memory, for the driver and the exchanges. */
     LIGHT_SLOTS = 64,         /* A group that can afford so many has few values alive at once. */
     FOLLOWED_SLOTS = 16,      /* Of one result in one turn, if they must be kept until it ends. */
+    REVISITED_WEIGHT = 3,     /* A byte that is computed with twice and then written takes this much longer. */
     PARKED_BLOCKS = 3,        /* On a multiprocessor, so that one loads while the others compute. */
 };
 
@@ -27,7 +28,7 @@ static double bytes_of_block(const Tiler *tiler) {
 int64_t filling_cluster(const Tiler *tiler) {
     const Target *target = tiler->target;
     int64_t results = remaining(tiler, tiler->parallel);
-    double bytes = bytes_of_block(tiler);
+    double bytes = bytes_of_block(tiler) * (tiler->survey.revisits ? REVISITED_WEIGHT : 1);
     if (tiler->survey.group->shared_out || 2 * bytes < target->register_bytes) return 1;
     int64_t size =
         power_of_two_at_most(smaller(2 * (int64_t)target->multiprocessors / results, target->largest_cluster));
@@ -39,12 +40,15 @@ int64_t filling_cluster(const Tiler *tiler) {
 
 /* ---- Parking ---- */
 
+static double parking_room(const Target *target) {
+    return (double)(target->shared_bytes - smaller(RESERVED_BYTES, target->shared_bytes / 16) * PARKED_BLOCKS);
+}
+
 /* The smallest cluster that lets several blocks share a multiprocessor, or failing that the largest, or else 0. */
 static int64_t parking_cluster(const Tiler *tiler) {
     int64_t largest = power_of_two_at_most(tiler->target->largest_cluster);
     double bytes = bytes_of_block(tiler);
-    double room =
-        tiler->target->shared_bytes - smaller(RESERVED_BYTES, tiler->target->shared_bytes / 16) * PARKED_BLOCKS;
+    double room = parking_room(tiler->target);
     for (int64_t size = filling_cluster(tiler); size <= largest; size *= 2)
         if (bytes * PARKED_BLOCKS <= room * (double)size) return size;
     return bytes <= room * (double)largest ? largest : 0;
@@ -61,16 +65,28 @@ static void park_row(Tiler *tiler, int64_t share, int64_t *threads, int64_t *unr
     if (!fits_closely(share, *threads * *unroll)) *unroll = ceiling_divide(*unroll, 2);
 }
 
-/* Spliced loads come from L2 in the last pass, where they must be in flight together. Left to itself the assembler
- * would save registers instead, so it is told how few blocks there will be. Narrow elements need more registers. */
-static void park_spliced_row(Tiler *tiler, int64_t share, int64_t *threads, int64_t *unroll) {
-    bool is_narrow = tiler->survey.narrowest < 4;
-    if (is_narrow) *threads /= 2;
-    *unroll = is_narrow ? unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT) : 1;
-    if (!fits_closely(share, *threads * *unroll)) *unroll = ceiling_divide(*unroll, 2);
-    bool is_light = tiler->survey.most_slots >= knob("light", LIGHT_SLOTS);
-    int64_t most = tiler->target->threads_per_multiprocessor / *threads;
-    tiler->schedule->resident = (int)smaller(is_light ? PARKED_BLOCKS : PARKED_BLOCKS - 1, most);
+/* Weights come from L2 in the last pass, where their loads must be in flight together. Left to itself the assembler
+ * would save registers instead, so it is told how few blocks there will be. Splicing words suits small turns. */
+static void park_weighted_row(Tiler *tiler, int64_t share, int64_t *threads, int64_t *unroll) {
+    if (has_spliced_load(tiler) && tiler->survey.narrowest >= 4)
+        *unroll = 1;
+    else
+        *threads /= 2;
+    if (round_up(share, *threads * *unroll) > share + share / 8) *unroll = ceiling_divide(*unroll, 2);
+    double overshoot = (double)round_up(share, *threads * *unroll) / (double)share;
+    double bytes = overshoot * bytes_of_block(tiler) / (double)used(tiler, LEVEL_CLUSTER);
+    int64_t blocks = tiler->survey.most_slots >= LIGHT_SLOTS ? PARKED_BLOCKS : PARKED_BLOCKS - 1;
+    if (*unroll == 2 && bytes * (PARKED_BLOCKS + 1) <= tiler->target->shared_bytes) blocks++;
+    tiler->schedule->resident = (int)smaller(blocks, tiler->target->threads_per_multiprocessor / *threads);
+}
+
+static bool has_weights(const Tiler *tiler, int number) {
+    const Group *group = tiler->survey.group;
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_LOAD && (term->axes & dimension_axes(dimension_of(tiler, number))) &&
+            term->axes != first_bits(group->domain.count))
+            return true;
+    return false;
 }
 
 static void give_parked_turns(Tiler *tiler, int number) {
@@ -78,11 +94,12 @@ static void give_parked_turns(Tiler *tiler, int number) {
     int64_t unroll = unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT);
     int64_t share = dimension_remaining(dimension_of(tiler, number));
     if (number == tiler->schedule->fastest)
-        (has_spliced_load(tiler) ? park_spliced_row : park_row)(tiler, share, &threads, &unroll);
+        (has_weights(tiler, number) || has_spliced_load(tiler) ? park_weighted_row : park_row)(tiler, share, &threads,
+                                                                                               &unroll);
     else
         threads /= 2; /* Each has many results to merge. */
-    give_threads(tiler, knob("pt", threads));
-    *factor(tiler, number, LEVEL_UNROLL) = knob("pu", unroll);
+    give_threads(tiler, threads);
+    *factor(tiler, number, LEVEL_UNROLL) = unroll;
 }
 
 bool try_parking(Tiler *tiler) {
@@ -91,7 +108,7 @@ bool try_parking(Tiler *tiler) {
     int64_t cluster = tiler->survey.group->shared_out ? 0 : parking_cluster(tiler);
     if (!cluster) return false;
     int number = outermost_reduced(tiler);
-    *factor(tiler, number, LEVEL_CLUSTER) = knob("pc", cluster);
+    *factor(tiler, number, LEVEL_CLUSTER) = cluster;
     if (is_power_of_two(tiler->reduced)) {
         give_parked_turns(tiler, number);
     } else {
@@ -110,7 +127,7 @@ void share_out(Tiler *tiler, int64_t threads) {
     int number = lowest_bit(schedule_dimensions_of(tiler->schedule, group->shared_out));
     int64_t turns = dimension_remaining(dimension_of(tiler, number));
     int64_t wanted = threads / schedule_threads(tiler->schedule) / remaining(tiler, tiler->parallel);
-    int64_t parts = smaller(larger(knob("parts", wanted), ceiling_divide(turns, LONGEST_LOOP)), turns);
+    int64_t parts = smaller(larger(wanted, ceiling_divide(turns, LONGEST_LOOP)), turns);
     *factor(tiler, number, LEVEL_GRID) =
         group->parts ? group->parts : ceiling_divide(turns, ceiling_divide(turns, parts));
 }
@@ -118,7 +135,8 @@ void share_out(Tiler *tiler, int64_t threads) {
 static int64_t turn_unrolling(const Tiler *tiler) {
     int64_t unroll = unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT);
     if (!tiler->survey.has_followers) return unroll;
-    int64_t slots = tiler->survey.finds_position && fills_gpu(tiler) ? FOLLOWED_SLOTS / 2 : FOLLOWED_SLOTS;
+    bool is_full = remaining(tiler, tiler->parallel) * schedule_threads(tiler->schedule) >= filling_threads(tiler);
+    int64_t slots = tiler->survey.finds_position && is_full ? FOLLOWED_SLOTS / 2 : FOLLOWED_SLOTS;
     return smaller(unroll, larger(slots / schedule_factor(tiler->schedule, tiler->reduced, LEVEL_VECTOR), 1));
 }
 
@@ -127,6 +145,5 @@ void stream_reduction(Tiler *tiler, int64_t threads) {
     give_threads(tiler, threads);
     int64_t held = tiler->survey.revisits || !tiler->survey.has_followers ? unrolling_for(tiler, MOST_HELD_BYTES)
                                                                           : turn_unrolling(tiler);
-    give_to_reduced(tiler, LEVEL_UNROLL,
-                    remaining_reduced(tiler) <= held ? spare_slots(tiler) : knob("su", turn_unrolling(tiler)));
+    give_to_reduced(tiler, LEVEL_UNROLL, remaining_reduced(tiler) <= held ? spare_slots(tiler) : turn_unrolling(tiler));
 }

@@ -16,7 +16,7 @@ static void tile_by_kind(Tiler *tiler) {
     give_vector(tiler, tiler->schedule->fastest);
     if (tiler->survey.across == NONE) try_peeling(tiler);
     round_reduced_extents(tiler);
-    if (tiler->survey.across != NONE)
+    if (tiler->survey.across != NONE && !tiler->reduced)
         tile_transposition(tiler);
     else if (tiler->crossing != NONE)
         tile_rows_and_columns(tiler);
@@ -81,7 +81,7 @@ static const char *tile_group(Tiler *tiler) {
     if (tiler->survey.revisits && !has_routes(schedule) &&
         schedule_slots(schedule, ALL_DIMENSIONS) > MOST_COMPUTED_SLOTS + 1)
         schedule->wait = WAIT_PACKED;
-    schedule->resident = (int)knob("res", schedule->resident);
+
     return schedule_fault(tiler->survey.plan, tiler->survey.group, schedule);
 }
 

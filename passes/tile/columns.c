@@ -15,15 +15,29 @@ static int64_t strip_lanes(const Tiler *tiler, int64_t threads_down) {
     return across->extent * tiler->survey.narrowest % LINE_BYTES ? WARP_SIZE : 2 * LINE_VECTORS;
 }
 
+/* In a batch of narrow tables, neighbouring lanes must go down the rows too if a warp is to read whole lines. */
+static int64_t lanes_to_fill_line(const Tiler *tiler) {
+    const Dimension *across = dimension_of(tiler, tiler->parallel);
+    int64_t run = 1;
+    for (int i = across->axis_count - 1; i >= 0 && tiler->survey.strides[across->axes[i]] == run; i--)
+        run *= tiler->survey.group->domain.extents[across->axes[i]];
+    FOR_EACH_BIT (axis, tiler->survey.reduced)
+        if (tiler->survey.strides[axis] == run)
+            return smaller(power_of_two_at_most(LINE_BYTES / (run * tiler->survey.narrowest)), LINE_VECTORS);
+    return 1;
+}
+
 /* Threads go down a column as far as it takes to fill the GPU, to hold the column, and to keep the loop short. */
 void tile_columns(Tiler *tiler) {
     int64_t length = remaining_reduced(tiler);
     int64_t to_fill = ceiling_divide(filling_threads(tiler) / 2, remaining(tiler, tiler->parallel));
     int64_t per_thread = tiler->survey.revisits ? unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT) : LONGEST_LOOP;
-    int64_t threads = power_of_two_at_least(smaller(larger(to_fill, ceiling_divide(length, per_thread)), length));
-    give(tiler, tiler->parallel, LEVEL_LANE, knob("cl", strip_lanes(tiler, threads)));
-    int64_t most =
-        knob("ct", looping_threads(tiler) / (tiler->survey.group->shared_out ? 2 : 1)) / used(tiler, LEVEL_LANE);
+    int64_t lanes_down = lanes_to_fill_line(tiler);
+    int64_t threads =
+        power_of_two_at_least(smaller(larger(larger(to_fill, lanes_down), ceiling_divide(length, per_thread)), length));
+    lanes_down = smaller(lanes_down, threads);
+    give(tiler, tiler->parallel, LEVEL_LANE, smaller(strip_lanes(tiler, threads), WARP_SIZE / lanes_down));
+    int64_t most = looping_threads(tiler) / (tiler->survey.group->shared_out ? 2 : 1) / used(tiler, LEVEL_LANE);
     if (length > most * per_thread && try_parking(tiler)) return;
     stream_reduction(tiler, smaller(threads, most));
     share_out(tiler, filling_threads(tiler) / 2);

@@ -54,5 +54,5 @@ int suggest_cuts(const Plan *plan, const Group *group, Cut cuts[MOST_CUTS]) {
     cuts[0] = (Cut){class & ~kept, kept, NONE, .ways = 1};
     for (int axis = 0; axis < group->domain.count; axis++) cuts[0].strides[axis] = survey.strides[axis];
     cuts[1] = cuts[0];
-    return 1 + (!plan->options.is_batch_invariant && knob("widen", 1) && try_widening(&survey, &cuts[1]));
+    return 1 + (!plan->options.is_batch_invariant && try_widening(&survey, &cuts[1]));
 }

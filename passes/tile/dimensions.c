@@ -53,9 +53,10 @@ const char *gather_dimensions(Tiler *tiler) {
         Dimension *unrolled = &schedule->dimensions[add_dimension(tiler, survey->unrolled, NONE)];
         unrolled->factors[LEVEL_UNROLL] = unrolled->extent;
     }
-    bool transposes = survey->fastest != NONE && survey->across != NONE;
+    bool transposes = survey->fastest != NONE && survey->across != NONE && !survey->reduced;
     if (transposes) add_dimension(tiler, parallel & ~bit(survey->fastest), survey->across);
-    tiler->parallel = add_dimension(tiler, transposes ? bit(survey->fastest) : parallel, survey->fastest);
+    int innermost = survey->across != NONE && survey->reduced ? survey->across : survey->fastest;
+    tiler->parallel = add_dimension(tiler, transposes ? bit(survey->fastest) : parallel, innermost);
     if (survey->fastest == NONE) schedule->fastest = tiler->parallel;
     for (Mask axes = survey->reduced; axes;) {
         Mask class = next_reduced_class(survey, axes);

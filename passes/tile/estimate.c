@@ -1,5 +1,5 @@
-/* The cost model: a launch, and then the longest of moving the bytes, issuing the instructions, and waiting for memory
- * in each turn of a loop. */
+/* The cost model: a launch, and then the longer of moving the bytes, and of issuing the instructions while waiting for
+ * memory in each turn of a loop. */
 #include <math.h>
 
 #include "ir/schedule/route.h"
@@ -11,7 +11,8 @@
 enum {
 
     BURST_BYTES = 64,
-    MOST_WASTE = 4, /* The caches catch some of what neighbouring blocks leave. */
+    REBASING_COST = 6, /* The instructions for each element of a reduction that has a leader. */
+    MOST_WASTE = 4,    /* The caches catch some of what neighbouring blocks leave. */
 };
 
 /* How much of each axis one block takes at a time. */
@@ -53,7 +54,7 @@ static bool straddles_lines(const Schedule *schedule, const Term *access) {
 static double waste(const Schedule *schedule, const Term *access, const int64_t *tile) {
     if (!has_bit(schedule_dimensions_of(schedule, access->index.sum->variables), schedule->fastest)) return 1;
     int64_t bytes = schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] * type_size(access->type);
-    double narrowness = bytes < 4 ? 1.5 : bytes < 8 ? 1.15 : bytes < VECTOR_BYTES ? 1.03 : 1;
+    double narrowness = bytes < 4 ? 1.8 : bytes < 8 ? 1.15 : bytes < VECTOR_BYTES ? 1.03 : 1;
     if (straddles_lines(schedule, access)) narrowness *= 1.05;
     return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), narrowness), MOST_WASTE);
 }
@@ -61,6 +62,8 @@ static double waste(const Schedule *schedule, const Term *access, const int64_t 
 static double instructions_per_thread(const Schedule *schedule, const Term *term) {
     Mask span = schedule_dimensions_of(schedule, term_span(term));
     double count = (double)schedule_slots(schedule, span) * (double)schedule_factor(schedule, span, LEVEL_LOOP);
+    if (term->kind == TERM_REDUCE && reducer_table[term->reducer].parts > 1)
+        return count * (term->reducer == REDUCE_EXP_SUM ? op_table[OP_EXP].cost + REBASING_COST : REBASING_COST);
     return term->kind == TERM_APPLY ? count * op_table[term->op].cost : count;
 }
 
@@ -78,10 +81,14 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     find_tile(group, schedule, tile);
     double bytes = 0;
     double instructions = 0;
+    double repeats = 1; /* Of the loads. */
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
         bool is_staged = schedule->is_staged && routes[id].kind != ROUTE_DIRECT;
         if (is_access(term)) bytes += (double)traffic[id] * (is_staged ? 1 : waste(schedule, term, tile));
+        if (term->kind == TERM_LOAD)
+            repeats = fmax(repeats, (double)traffic[id] /
+                                        (double)larger(access_elements(group, term) * type_size(term->type), 1));
         instructions += instructions_per_thread(schedule, term);
     }
     const Target *target = &plan->target;
@@ -89,7 +96,7 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     double threads = blocks * schedule_threads(schedule);
     double busy = blocks / target->multiprocessors;
     double moving = bytes / (target->bytes_per_second * fmin(1, MULTIPROCESSOR_BURST * busy));
-    double issuing = threads * instructions / (target->instructions_per_second * fmin(1, busy));
-    double waiting = LATENCY_SECONDS * (double)schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_LOOP);
-    return LAUNCH_SECONDS + fmax(fmax(moving, issuing), waiting);
+    double issuing = threads * instructions * ceil(busy) / (target->instructions_per_second * busy);
+    int64_t turns = schedule->wait == WAIT_PARKED ? 1 : schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_LOOP);
+    return LAUNCH_SECONDS + fmax(moving, issuing + LATENCY_SECONDS * (double)turns * repeats);
 }

@@ -13,6 +13,7 @@ enum {
     STAGED_PER_LANE = 12, /* Fewer would spend too much of a row on shuffles. */
     STAGED_BYTES = 64,    /* Of a thread. */
     BANK_BYTES = 4,
+    SECTOR_BYTES = 32,
 };
 
 static Dimension *row_of(const Tiler *tiler) { return dimension_of(tiler, tiler->schedule->fastest); }
@@ -43,7 +44,9 @@ bool has_spliced_load(const Tiler *tiler) {
 static bool suits_staging(const Tiler *tiler) {
     const Survey *survey = &tiler->survey;
     const Dimension *row = row_of(tiler);
-    if (tiler->is_plain || tiler->schedule->count != 2 || row->is_peeled || survey->group->shared_out) return false;
+    if (tiler->is_plain || survey->across != NONE || tiler->schedule->count != 2 || row->is_peeled ||
+        survey->group->shared_out)
+        return false;
     if (row->extent == row->factors[LEVEL_VECTOR] || row->extent > 2 * (int64_t)WARP_SIZE * STAGED_PER_LANE)
         return false;
     if (survey_is_in_step(survey, row) || !fills_gpu(tiler) || survey->most_slots < 2 * STAGED_PER_LANE) return false;
@@ -92,7 +95,8 @@ static double row_penalty(int64_t vectors, int64_t threads, int64_t ideal_unroll
 static int64_t threads_for_row(const Tiler *tiler, int64_t cluster) {
     int64_t vectors = ceiling_divide(remaining_reduced(tiler), cluster);
     bool splices = has_spliced_load(tiler);
-    int64_t elements = vectors * row_of(tiler)->factors[LEVEL_VECTOR];
+    int64_t together = dimension_tile(dimension_of(tiler, tiler->parallel));
+    int64_t elements = vectors * row_of(tiler)->factors[LEVEL_VECTOR] * (together > 1 ? together / 2 : 1);
     if (elements > longest_held_row(tiler->target) / (splices ? 2 : 1) && !tiler->is_plain) return 0;
     int64_t ideal = fills_gpu(tiler) && cluster == 1
                         ? unrolling_for(tiler, splices ? LOOP_BYTES_IN_FLIGHT : ROW_BYTES_IN_FLIGHT)
@@ -100,7 +104,7 @@ static int64_t threads_for_row(const Tiler *tiler, int64_t cluster) {
     int64_t best = 0;
     for (int64_t unroll = unrolling_for(tiler, MOST_HELD_BYTES); unroll >= 1; unroll--) {
         int64_t threads = round_to_threads(ceiling_divide(vectors, unroll));
-        if (threads > 2 * looping_threads(tiler)) break;
+        if (threads * used(tiler, LEVEL_LANE) > 2 * looping_threads(tiler)) break;
         if (!best || row_penalty(vectors, threads, ideal, cluster > 1) < row_penalty(vectors, best, ideal, cluster > 1))
             best = threads;
     }
@@ -132,7 +136,15 @@ static void give_whole_rows(Tiler *tiler) {
     give(tiler, tiler->parallel, LEVEL_UNROLL, power_of_two_at_most(smaller(spare, wanted)));
 }
 
+/* A transposed stream needs enough rows side by side to fill a sector, and each thread's are a vector of it. */
+static void take_rows_together(Tiler *tiler) {
+    give_vector(tiler, tiler->parallel);
+    int64_t bytes = *factor(tiler, tiler->parallel, LEVEL_VECTOR) * tiler->survey.narrowest;
+    give(tiler, tiler->parallel, LEVEL_LANE, smaller(SECTOR_BYTES / bytes, WARP_SIZE / 4));
+}
+
 void tile_rows(Tiler *tiler) {
+    if (tiler->survey.across != NONE) take_rows_together(tiler);
     if (works_alone(tiler)) {
         give_whole_rows(tiler);
         return;
@@ -144,7 +156,8 @@ void tile_rows(Tiler *tiler) {
     int64_t threads = threads_for_row(tiler, filling_cluster(tiler));
     if (!threads && try_parking(tiler)) return;
     bool is_plentiful = remaining(tiler, tiler->parallel) * looping_threads(tiler) >= 2 * filling_threads(tiler);
-    stream_reduction(tiler, threads ? threads
-                                    : looping_threads(tiler) / (is_plentiful && tiler->survey.has_followers ? 2 : 1));
+    int64_t streaming =
+        looping_threads(tiler) / used(tiler, LEVEL_LANE) / (is_plentiful && tiler->survey.has_followers ? 2 : 1);
+    stream_reduction(tiler, threads ? threads : streaming);
     share_out(tiler, 2 * filling_threads(tiler));
 }

@@ -86,6 +86,20 @@ static int most_voted(const int64_t *votes, Mask axes) {
     return best;
 }
 
+/* If one stream lies along a reduced axis and another as large lies across it, the threads follow the first. */
+static void find_transposed_rows(Survey *survey, int second) {
+    int first = survey->fastest;
+    if (has_bit(survey->reduced, first) == has_bit(survey->reduced, second)) return;
+    Mask both = bit(first) | bit(second);
+    Mask seen = 0;
+    for (int i = 0; i < survey->streams.count; i++)
+        if (is_subset(both, survey->streams.items[i]->axes))
+            seen |= bit(larger(nearest_axis(survey->streams.items[i], ~survey->unrolled), 0));
+    if (!is_subset(both, seen)) return;
+    survey->fastest = lowest_bit(both & survey->reduced);
+    survey->across = lowest_bit(both & ~survey->reduced);
+}
+
 static void find_fastest(Survey *survey) {
     Mask axes = first_bits(survey->group->domain.count) & ~survey->unrolled;
     int64_t votes[MAX_AXES] = {0};
@@ -96,14 +110,17 @@ static void find_fastest(Survey *survey) {
     }
     survey->fastest = most_voted(votes, axes);
     survey->across = NONE;
-    if (survey->fastest == NONE || survey->reduced) return;
+    if (survey->fastest == NONE) return;
     int second = most_voted(votes, axes & ~bit(survey->fastest));
-    if (second == NONE || votes[second] * STREAM_RATIO <= votes[survey->fastest] || try_unrolling(survey, second))
-        return;
-    if (try_unrolling(survey, survey->fastest))
-        survey->fastest = second;
-    else
-        survey->across = second;
+    if (second == NONE || votes[second] * STREAM_RATIO <= votes[survey->fastest]) return;
+    if (survey->reduced) {
+        find_transposed_rows(survey, second);
+    } else if (!try_unrolling(survey, second)) {
+        if (try_unrolling(survey, survey->fastest))
+            survey->fastest = second;
+        else
+            survey->across = second;
+    }
 }
 
 static void weigh_terms(Survey *survey) {
