@@ -6,7 +6,7 @@
 
 typedef Status PassFunction(Plan *plan, Diagnostic *diagnostic);
 
-PassFunction simplify_graph, find_online_reductions, contract_products, relax_precision;
+PassFunction simplify_graph, find_online_reductions, shorten_sorts, contract_products, relax_precision;
 PassFunction fuse_graph, tile_groups, lower_groups;
 PassFunction bundle_groups, place_temporaries, splice_kernels, emulate_instructions;
 

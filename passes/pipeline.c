@@ -77,6 +77,7 @@ static const Pass pipeline[] = {
     {"online",    find_online_reductions, &graph_form,  NULL}, /* Let dependent reductions share a pass. */
     {"fma",       contract_products,    &graph_form,    NULL}, /* Fuse products with the sums that use them. */
     {"precision", relax_precision,      &graph_form,    NULL}, /* Use cheaper forms where the results cannot show it. */
+    {"sorts",     shorten_sorts,        &graph_form,    NULL}, /* Turn long sorts into several short ones. */
     {"fuse",      fuse_graph,           &group_form,    NULL}, /* Decide which operations share a kernel. */
     {"tile",      tile_groups,          &schedule_form, NULL}, /* Give each point of each domain to a thread. */
     {"lower",     lower_groups,         &kernel_form,   NULL}, /* Write out what a thread does. */

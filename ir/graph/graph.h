@@ -86,6 +86,11 @@ typedef struct {
         struct {
             int axis;
             bool descending, gives_position;
+
+            /* A step of a long sort has a second operand, of ranks below 2^rank_bits. They break ties, and stand for
+             * the positions, which may then be i32. Its lines may be known to rise and then fall. */
+            int rank_bits;
+            bool is_bitonic;
         } order;
     };
     NodeMarks marks;

@@ -90,7 +90,8 @@ static bool is_scan(const Node *node, const Node *x) {
 
 static bool is_order(const Node *node, const Node *x) {
     int axis = node->order.axis;
-    return axis >= 0 && node->type == (node->order.gives_position ? TKC_I64 : x->type) &&
+    Type position = node->order.rank_bits && node->type == TKC_I32 ? TKC_I32 : TKC_I64;
+    return axis >= 0 && node->type == (node->order.gives_position ? position : x->type) &&
            equal_except(node->shape, x->shape, bit(axis)) && node->shape->extents[axis] <= x->shape->extents[axis];
 }
 
@@ -99,7 +100,8 @@ static int arity(const Node *node) {
     if (node->kind == NODE_REDUCE) return reducer_table[node->reduce.reducer].arity;
     if (node->kind == NODE_SCATTER) return 3;
     if (node->kind == NODE_CONCAT || node->kind == NODE_GATHER) return 2;
-    return is_view(node->kind) || node->kind == NODE_SCAN || node->kind == NODE_ORDER;
+    if (node->kind == NODE_ORDER) return node->order.rank_bits ? 2 : 1;
+    return is_view(node->kind) || node->kind == NODE_SCAN;
 }
 
 static bool is_well_typed(const Graph *graph, const Node *node) {

@@ -11,15 +11,27 @@ static void print_access(Text *text, const Plan *plan, const Term *term) {
     bool loads = term->kind == TERM_LOAD;
     text_print(text, "%s %s[", loads ? "load" : "store", plan->buffers.items[term->buffer].name);
     index_print(text, term->index);
+    if (is_indirect(term)) text_print(text, " + %%%d", indirect_offset(term));
     text_print(text, "]");
-    print_operands(text, loads ? " if" : " =", term);
+    if (!loads) text_print(text, " %s %%%d", term->adds ? "+=" : "=", term->operands[0]);
+    if (term->operand_count > !loads) text_print(text, " if %%%d", term->operands[!loads]);
 }
 
 static void print_reduction(Text *text, const Term *term) {
+    text_print(text, "%s",
+               term->kind == TERM_SCAN                        ? "running "
+               : is_sorting(term) && term->sorting.descending ? "descending "
+                                                              : "");
     print_operands(text, reducer_table[term->reducer].name, term);
     text_print(text, " over");
     FOR_EACH_BIT (axis, term->reduced) text_print(text, " a%d", axis);
-    if (!reducer_table[term->reducer].finds_position) return;
+    if (!term->index.sum->count) return;
+    text_print(text, " at ");
+    index_print(text, term->index);
+}
+
+static void print_sorted(Text *text, const Term *term) {
+    print_operands(text, term->gives_rank ? "rank of" : "value of", term);
     text_print(text, " at ");
     index_print(text, term->index);
 }
@@ -40,7 +52,9 @@ static void print_definition(Text *text, const Plan *plan, const Term *term) {
     case TERM_LOAD:
     case TERM_STORE: print_access(text, plan, term); break;
     case TERM_APPLY: print_operands(text, op_table[term->op].name, term); break;
-    case TERM_REDUCE: print_reduction(text, term); break;
+    case TERM_REDUCE:
+    case TERM_SCAN: print_reduction(text, term); break;
+    case TERM_SORTED: print_sorted(text, term); break;
     }
 }
 

@@ -15,7 +15,11 @@ static bool is_well_typed(const Plan *plan, const Group *group, const Term *term
     case TERM_APPLY: return term->operand_count == op_table[term->op].arity && op_accepts(term->op, term->type, types);
     case TERM_REDUCE:
         return term->reduced && term->type == (reducer_table[term->reducer].finds_position ? TKC_I64 : types[0]);
-    case TERM_STORE: return term->operand_count == 1 && term->type == types[0];
+    case TERM_SCAN: return term->type == types[0] && reducer_table[term->reducer].parts == 1;
+    case TERM_SORTED:
+        return is_sorting(group_term(group, term->operands[0])) &&
+               (term->gives_rank ? is_integer(term->type) : term->type == types[0]);
+    case TERM_STORE: return term->operand_count == (is_scatter(term) ? 3 : 1) && term->type == types[0];
     }
     return false;
 }
@@ -37,7 +41,8 @@ static const char *term_fault(const Plan *plan, const Group *group, TermId id) {
         if (is_partial(group, group_term(group, term->operands[i]))) return "uses a partial reduction";
     if (!is_subset(term_span(term), first_bits(group->domain.count))) return "has an axis outside the domain";
     if (!is_well_typed(plan, group, term)) return "has a type that does not follow from its operands";
-    if (term->kind == TERM_STORE && !writes_each_element_once(plan, group, term)) return "does not fill its buffer";
+    if (term->kind == TERM_STORE && !is_scatter(term) && !writes_each_element_once(plan, group, term))
+        return "does not fill its buffer";
     return NULL;
 }
 

@@ -59,7 +59,7 @@ static Index share_sum(IndexPool *pool, const Summand *parts, int count, int64_t
     return (Index){pool->sums.items[*number], offset};
 }
 
-static Index of_atom(IndexPool *pool, const Atom *atom) { return share_sum(pool, &(Summand){1, atom}, 1, 0); }
+Index index_of_atom(IndexPool *pool, const Atom *atom) { return share_sum(pool, &(Summand){1, atom}, 1, 0); }
 
 static Index share_atom(IndexPool *pool, Atom atom) {
     int64_t key[] = {atom.kind,   atom.variable, atom.high, (intptr_t)atom.dividend.sum, atom.dividend.offset,
@@ -69,7 +69,7 @@ static Index share_atom(IndexPool *pool, Atom atom) {
         atom.number = pool->atoms.count;
         *number = PUSH(pool->arena, &pool->atoms, arena_copy(pool->arena, &atom, sizeof atom));
     }
-    return of_atom(pool, pool->atoms.items[*number]);
+    return index_of_atom(pool, pool->atoms.items[*number]);
 }
 
 Index index_variable(IndexPool *pool, int variable, int64_t extent) {
@@ -127,8 +127,8 @@ static Index recombine(IndexPool *pool, Index index) {
             Index joined;
             if (high->scale != wrapping_step(0, low->scale, low->atom->divisor)) continue;
             if (!join_digits(pool, low->atom, high->atom, &joined)) continue;
-            index = gather(pool, index, -low->scale, of_atom(pool, low->atom));
-            index = gather(pool, index, -high->scale, of_atom(pool, high->atom));
+            index = gather(pool, index, -low->scale, index_of_atom(pool, low->atom));
+            index = gather(pool, index, -high->scale, index_of_atom(pool, high->atom));
             return index_add(pool, index, low->scale, joined);
         }
     }

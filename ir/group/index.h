@@ -58,6 +58,8 @@ IndexPool *index_pool(Arena *arena);
 Index index_constant(int64_t value);
 Index index_variable(IndexPool *pool, int variable, int64_t extent);
 
+Index index_of_atom(IndexPool *pool, const Atom *atom);
+
 /* base + scale * index */
 Index index_add(IndexPool *pool, Index base, int64_t scale, Index index);
 

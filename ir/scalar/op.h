@@ -103,7 +103,8 @@ enum {
  *
  * Some need another reduction of the same operand, their leader, and find both in one pass by carrying a state of
  * several parts. `spread` sums the squares of x - mean(x). `exp_sum` sums exp((x - max(x)) * rate) for a constant rate
- * above 0, taking an infinite maximum for the nearest number; `fast_exp2_sum` does so with fast_exp2. */
+ * above 0, taking an infinite maximum for the nearest number; `fast_exp2_sum` does so with fast_exp2.
+ * Only a group has `sorting`; see group.h. */
 /*    id             text             arity  operands    merge     position  leader   parts */
 #define REDUCERS(X)                                                                     \
     X(SUM,           "sum",           1,     ON_NUMBERS, ADD,      false,    SUM,     1) \
@@ -115,7 +116,8 @@ enum {
     X(ARGMIN,        "argmin",        1,     ON_ANY,     MINIMUM,  true,     MIN,     2) \
     X(SPREAD,        "spread",        1,     ON_FLOATS,  ADD,      false,    SUM,     4) \
     X(EXP_SUM,       "exp_sum",       2,     ON_FLOATS,  ADD,      false,    MAX,     2) \
-    X(FAST_EXP2_SUM, "fast_exp2_sum", 2,     ON_FLOATS,  ADD,      false,    MAX,     2)
+    X(FAST_EXP2_SUM, "fast_exp2_sum", 2,     ON_FLOATS,  ADD,      false,    MAX,     2) \
+    X(SORT,          "sorting",       3,     ON_ANY,     MINIMUM,  false,    SORT,    1)
 
 #define OP_ID(id, ...) OP_##id,
 #define REDUCER_ID(id, ...) REDUCE_##id,

@@ -5,6 +5,7 @@
 
 bool find_row_start(const Plan *plan, const Group *group, const Dimension *dimension, const Term *access,
                     Index *start) {
+    if (is_indirect(access)) return false;
     Index axes[MAX_AXES];
     domain_variables(group->pool, &group->domain, axes);
     Index position = index_variable(group->pool, dimension->axes[0], dimension->extent);

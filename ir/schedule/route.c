@@ -74,13 +74,24 @@ static Route staged_route(const Group *group, const Schedule *schedule, const Te
     return route.kind == ROUTE_DIRECT ? tile_route(schedule, access) : route;
 }
 
+bool can_tally(const Plan *plan, const Term *term) {
+    if (!is_scatter(term) || !term->adds) return false;
+    const Buffer *buffer = &plan->buffers.items[term->buffer];
+    Reach reach = layout_reach(buffer->shape, &buffer->layout);
+    return reach.first == 0 && reach.count == shape_size(buffer->shape) &&
+           reach.count * type_size(buffer->type) <= plan->target.shared_bytes / 4;
+}
+
 /* An access that lacks an axis is broadcast, and comes from the caches. */
 Route *find_routes(const Plan *plan, const Group *group, const Schedule *schedule) {
     Route *routes = NEW(plan->arena, Route, group->terms.count);
     const Mask *passes = schedule->wait == WAIT_PARKED ? group_passes(group, schedule) : NULL;
     for (TermId id = 0; id < group->terms.count && has_routes(schedule); id++) {
         const Term *term = group_term(group, id);
-        if (!is_access(term) || term->index.sum->variables != first_bits(group->domain.count)) continue;
+        if (schedule->is_tallied && can_tally(plan, term))
+            routes[id] = (Route){ROUTE_TALLY, .count = shape_size(plan->buffers.items[term->buffer].shape)};
+        if (!is_access(term) || is_indirect(term) || term->index.sum->variables != first_bits(group->domain.count))
+            continue;
         if (schedule->is_staged)
             routes[id] = staged_route(group, schedule, term);
         else if (passes && term->kind == TERM_LOAD && !is_power_of_two(passes[id]))

@@ -16,6 +16,9 @@ typedef enum {
 
     /* The access is transposed. Its tile moves with the threads along `inner`, and is used with them across it. */
     ROUTE_TILE,
+
+    /* A scatter that adds to a small dense buffer. Each block adds up a copy of its own first. */
+    ROUTE_TALLY,
 } RouteKind;
 
 typedef struct {
@@ -25,7 +28,12 @@ typedef struct {
     int64_t count;    /* The elements of its shared array. */
 } Route;
 
-static inline bool has_routes(const Schedule *schedule) { return schedule->is_staged || schedule->wait == WAIT_PARKED; }
+static inline bool has_routes(const Schedule *schedule) {
+    return schedule->is_staged || schedule->is_tallied || schedule->wait == WAIT_PARKED;
+}
+
+/* Whether a schedule that is tallied would give the term that route. */
+bool can_tally(const Plan *plan, const Term *term);
 
 /* One for each term. */
 Route *find_routes(const Plan *plan, const Group *group, const Schedule *schedule);

@@ -1,5 +1,6 @@
 #include "ir/schedule/schedule.h"
 
+#include "ir/schedule/lines.h"
 #include "ir/schedule/route.h"
 
 Mask dimension_axes(const Dimension *dimension) {
@@ -66,16 +67,23 @@ static int64_t exchange_bytes(const Schedule *schedule, const Group *group, cons
 
 int64_t schedule_exchange_bytes(const Schedule *schedule, const Group *group) {
     int64_t bytes = 0;
-    FOR_EACH (const Term, term, group->terms)
-        if (term->kind == TERM_REDUCE) bytes += exchange_bytes(schedule, group, term);
+    FOR_EACH (const Term, term, group->terms) {
+        if (term->kind == TERM_REDUCE && !is_sorting(term)) bytes += exchange_bytes(schedule, group, term);
+        if (term->kind == TERM_SCAN)
+            bytes += round_up(scan_shared_elements(schedule, group, term) * type_size(term->type), VECTOR_BYTES);
+    }
     return bytes;
 }
 
 int64_t schedule_shared_bytes(const Plan *plan, const Group *group, const Schedule *schedule) {
     int64_t bytes = schedule_exchange_bytes(schedule, group);
-    if (!has_routes(schedule)) return bytes;
+    if (!has_routes(schedule) && !group_has_sorting(group)) return bytes;
     const Route *routes = find_routes(plan, group, schedule);
     for (TermId id = 0; id < group->terms.count; id++) {
+        if (is_sorting(group_term(group, id))) {
+            SortShape shape = sort_shape(schedule, group, group_term(group, id));
+            bytes += shape.words * round_up(shape.teams * shape.team_size * type_size(shape.type), VECTOR_BYTES);
+        }
         int64_t count = smaller(routes[id].count, INT32_MAX);
         bytes += round_up(count * type_size(group_term(group, id)->type), VECTOR_BYTES);
     }

@@ -54,9 +54,10 @@ typedef struct Schedule {
     /* The dimension along which neighbouring threads lie. The others follow it from last to first. */
     int fastest;
     Wait wait;
-    bool is_staged; /* A block's tile goes through shared memory, wherever route.h finds a way. */
-    int prefetch;   /* How many turns ahead the outermost loop asks L2 for its loads, or 0. */
-    int resident;   /* The blocks that registers must let share a multiprocessor, or 0 to leave it to the assembler. */
+    bool is_staged;  /* A block's tile goes through shared memory, wherever route.h finds a way. */
+    bool is_tallied; /* Scatters add up in shared memory first, likewise. */
+    int prefetch;    /* How many turns ahead the outermost loop asks L2 for its loads, or 0. */
+    int resident;    /* The blocks that registers must let share a multiprocessor, or 0 to leave it to the assembler. */
 } Schedule;
 
 Mask dimension_axes(const Dimension *dimension);

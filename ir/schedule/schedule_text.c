@@ -22,6 +22,7 @@ void schedule_print(Text *text, const Schedule *schedule) {
     }
     if (schedule->wait != WAIT_COMPUTED) text_print(text, " %s", wait_names[schedule->wait]);
     if (schedule->is_staged) text_print(text, " staged");
+    if (schedule->is_tallied) text_print(text, " tallied");
     if (schedule->prefetch) text_print(text, " prefetch=%d", schedule->prefetch);
     if (schedule->resident) text_print(text, " resident=%d", schedule->resident);
 }
@@ -74,6 +75,7 @@ static const char *read_count(Reader *reader, int *count) {
 
 static bool accept_mark(Reader *reader, Schedule *schedule) {
     if (accept(reader, "peeled")) return schedule->dimensions[schedule->count - 1].is_peeled = true;
+    if (accept(reader, "tallied")) return schedule->is_tallied = true;
     if (accept(reader, "staged")) return schedule->is_staged = true;
     for (int wait = WAIT_PACKED; wait < COUNT_OF(wait_names); wait++) {
         if (!accept(reader, wait_names[wait])) continue;

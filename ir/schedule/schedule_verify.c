@@ -1,6 +1,6 @@
 /* Checks that a schedule can run a group. Users write schedules too, so each fault is a phrase for a message. */
+#include "ir/schedule/lines.h"
 #include "ir/schedule/peel.h"
-#include "ir/schedule/schedule.h"
 
 static const char *coverage_fault(const Schedule *schedule, const Domain *domain) {
     Mask covered = 0;
@@ -62,6 +62,8 @@ const char *schedule_fault(const Plan *plan, const Group *group, const Schedule 
     FOR_EACH (const Term, term, group->terms)
         if (!fault && term->kind == TERM_REDUCE) fault = reduction_fault(schedule, group, term);
     if (!fault) fault = launch_fault(schedule, &plan->target);
+    FOR_EACH (const Term, term, group->terms)
+        if (!fault) fault = line_fault(plan, group, schedule, term);
     if (!fault) fault = peeling_fault(schedule, group);
     return fault ? fault : memory_fault(plan, group, schedule);
 }

@@ -28,6 +28,7 @@ static void narrow_by_guard(Box *box, const Group *group, TermId id, bool wanted
 }
 
 int64_t access_elements(const Group *group, const Term *access) {
+    if (is_indirect(access)) return domain_size(&group->domain, access->axes);
     Box box = {0};
     for (int axis = 0; axis < group->domain.count; axis++) box.to[axis] = group->domain.extents[axis];
     if (access->kind == TERM_LOAD && access->operand_count) narrow_by_guard(&box, group, access->operands[0], true);

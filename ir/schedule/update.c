@@ -50,7 +50,7 @@ static bool is_stored_here(const Group *group, Mask held, const Term *store, Ind
 }
 
 bool reads_own_elements(const Group *group, const Schedule *schedule, const Term *load, const Term *store) {
-    if (store->axes != first_bits(group->domain.count)) return false;
+    if (store->axes != first_bits(group->domain.count) || is_indirect(load) || is_indirect(store)) return false;
     if (index_equal(load->index, store->index)) return true;
     Mask held = held_axes(group, schedule);
     Index axes[MAX_AXES];

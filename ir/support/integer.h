@@ -37,6 +37,9 @@ static inline int64_t power_of_two_at_least(int64_t a) {
     return power;
 }
 
+/* The bits that it takes to count from 0 to below the limit. */
+static inline int bits_below(int64_t limit) { return __builtin_ctzll((uint64_t)power_of_two_at_least(limit)); }
+
 static inline int64_t power_of_two_at_most(int64_t a) { return power_of_two_at_least(larger(a, 1) + 1) / 2; }
 
 /* A set of axes or dimensions, one bit each. */

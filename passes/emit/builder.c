@@ -65,6 +65,18 @@ void emit_comment(Builder *builder, const char *comment) {
     emit(builder, (Instruction){DO_COMMENT, .comment = comment});
 }
 
+void emit_barrier(Builder *builder) { emit(builder, (Instruction){.kind = DO_BARRIER}); }
+
+void emit_write(Builder *builder, ValueId variable, ValueId value) {
+    emit(builder, (Instruction){DO_WRITE, .operand_count = 2, .operands = (ValueId[]){variable, value}});
+}
+
+void emit_if(Builder *builder, ValueId condition) {
+    emit(builder, (Instruction){DO_IF, .operand_count = 1, .operands = &condition});
+}
+
+void emit_end(Builder *builder) { emit(builder, (Instruction){.kind = DO_END}); }
+
 bool is_constant(const Builder *builder, ValueId id, Scalar value) {
     return value_of(builder, id)->kind == DO_CONSTANT && value_of(builder, id)->constant == value;
 }

@@ -38,6 +38,11 @@ ValueId emit_like(Builder *builder, InstructionKind kind, ValueId operand, int64
 ValueId emit_constant(Builder *builder, Type type, Scalar value);
 ValueId emit_integer(Builder *builder, Type type, int64_t value);
 void emit_comment(Builder *builder, const char *comment);
+void emit_barrier(Builder *builder);
+void emit_write(Builder *builder, ValueId variable, ValueId value);
+
+void emit_if(Builder *builder, ValueId condition);
+void emit_end(Builder *builder);
 
 /* These emit exactly the one operation. */
 ValueId emit_apply(Builder *builder, Op op, Type type, const ValueId *operands);

@@ -39,6 +39,11 @@ Split *plan_split(const Group *whole, Cut cut);
 Group *first_of_split(const Split *split);
 Group *finish_split(Plan *plan, Split *split, int64_t parts);
 
+/* Likewise for a group whose scans blocks share, under the schedule chosen for what plan_chain gives. It makes the
+ * group that clears the chains, and the one that scans. */
+Group *plan_chain(const Group *whole);
+void finish_chain(Plan *plan, const Group *planned, const Schedule *schedule, Group *made[2]);
+
 /* The time of the group, whole or split, whichever is less. Gives the reason if it can run in neither way, or NULL. */
 const char *weigh_group(const Plan *plan, const Group *group, double *seconds);
 

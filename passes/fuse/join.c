@@ -119,7 +119,10 @@ static bool append(Joiner *joiner, const Group *group, const Index *axes) {
     TermId *terms = NEW(group->pool->arena, TermId, group->terms.count);
     for (TermId id = 0; id < group->terms.count; id++) {
         Term term = term_translate(group->pool, *group_term(group, id), terms, axes);
-        int store = joiner->stores.items ? find_counterpart(&joiner->store_numbers, &term) : NONE;
+        int store = joiner->stores.items && is_access(&term)
+                        ? map_find(&joiner->store_numbers, &term.buffer, sizeof term.buffer)
+                        : NONE;
+        if (store != NONE && (is_indirect(&term) || is_indirect(&joiner->stores.items[store]))) return false;
         if (term.kind == TERM_STORE)
             add_store(joiner, term);
         else if (store == NONE)
@@ -130,6 +133,20 @@ static bool append(Joiner *joiner, const Group *group, const Index *axes) {
             return false;
     }
     return true;
+}
+
+/* A scan runs forwards, so an axis that the pairing has reversed under one is turned round again. */
+static Group *straighten(Group *group) {
+    Index axes[MAX_AXES];
+    Mask backwards = 0;
+    FOR_EACH (const Term, term, group->terms)
+        FOR_EACH_BIT (axis, term->kind == TERM_SCAN ? term->reduced : 0)
+            if (index_stride(term->index, axis) < 0) backwards |= bit(axis);
+    if (!backwards) return group;
+    domain_variables(group->pool, &group->domain, axes);
+    FOR_EACH_BIT (axis, backwards)
+        axes[axis] = index_add(group->pool, index_constant(group->domain.extents[axis] - 1), -1, axes[axis]);
+    return group_rewrite(group, &group->domain, axes);
 }
 
 Group *join_groups(const Group *first, const Group *second, IsPrivate *is_private, void *state, const char **reason) {
@@ -149,7 +166,8 @@ Group *join_groups(const Group *first, const Group *second, IsPrivate *is_privat
         axes[guest][axis] = has_bit(pairing.opposed[guest], axis) ? index_add(first->pool, last, -1, partner) : partner;
     }
     Joiner joiner = {joined, is_private, state, .store_numbers.arena = first->pool->arena};
-    if (append(&joiner, pairing.groups[0], axes[0]) && append(&joiner, pairing.groups[1], axes[1])) return joined;
+    if (append(&joiner, pairing.groups[0], axes[0]) && append(&joiner, pairing.groups[1], axes[1]))
+        return straighten(joined);
     *reason = "the second reads elements that other threads of the first write";
     return NULL;
 }

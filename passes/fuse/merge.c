@@ -35,8 +35,9 @@ typedef struct {
 typedef struct {
     Plan *plan;
     Member *members;
-    int *writers;     /* For each buffer, the stage that stores it, or NONE. */
-    Numbers *readers; /* For each buffer, the stages that load it. */
+    int *writers;     /* For each buffer, the last stage that stores to it, or NONE. */
+    int *fillers;     /* The one before, if the last is a scatter. */
+    Numbers *readers; /* For each buffer, the stages that load it or scatter to it. */
     bool *is_destination;
     ARRAY(Offer) offers;
     Numbers pending;
@@ -59,8 +60,11 @@ static bool has_detour(Merger *merger, int from, int to) {
     while (merger->pending.count) {
         int reader = merger->pending.items[--merger->pending.count];
         FOR_EACH (const Term, term, merger->members[reader].group->terms) {
-            if (term->kind != TERM_LOAD || merger->writers[term->buffer] == NONE) continue;
-            int writer = leader_of(merger, merger->writers[term->buffer]);
+            int stage = term->kind == TERM_LOAD ? merger->writers[term->buffer]
+                        : is_scatter(term)      ? merger->fillers[term->buffer]
+                                                : NONE;
+            if (stage == NONE) continue;
+            int writer = leader_of(merger, stage);
             Member *member = &merger->members[writer];
             if (writer == from && reader != to) return true;
             if (member->depth <= merger->members[from].depth || member->visit == merger->visit) continue;
@@ -107,7 +111,7 @@ static bool is_private(void *state, int buffer) {
 
 static int count_reductions(const Group *group) {
     int count = 0;
-    FOR_EACH (const Term, term, group->terms) count += term->kind == TERM_REDUCE;
+    FOR_EACH (const Term, term, group->terms) count += term->kind == TERM_REDUCE || term->kind == TERM_SCAN;
     return count;
 }
 
@@ -164,8 +168,9 @@ static void enrol_stage(Merger *merger, int stage) {
     merger->members[stage] = (Member){group, stage, .depth = stage};
     weigh_group(merger->plan, group, &merger->members[stage].seconds);
     FOR_EACH (const Term, term, group->terms) {
+        if (is_scatter(term)) merger->fillers[term->buffer] = merger->writers[term->buffer];
         if (term->kind == TERM_STORE) merger->writers[term->buffer] = stage;
-        if (term->kind != TERM_LOAD) continue;
+        if (term->kind != TERM_LOAD && !is_scatter(term)) continue;
         Numbers *readers = &merger->readers[term->buffer];
         if (!readers->count || readers->items[readers->count - 1] != stage) PUSH(merger->plan->arena, readers, stage);
     }
@@ -228,7 +233,10 @@ static void collect_groups(Merger *merger) {
 
 void merge_groups(Plan *plan, const int *destinations) {
     if (plan->groups.count < 2) return;
-    Merger merger = {plan, NEW(plan->arena, Member, plan->groups.count), NEW(plan->arena, int, plan->buffers.count),
+    Merger merger = {plan,
+                     NEW(plan->arena, Member, plan->groups.count),
+                     NEW(plan->arena, int, plan->buffers.count),
+                     NEW(plan->arena, int, plan->buffers.count),
                      NEW(plan->arena, Numbers, plan->buffers.count),
                      .is_destination = NEW(plan->arena, bool, plan->buffers.count)};
     for (int result = 0; result < plan->graph->results.count; result++)

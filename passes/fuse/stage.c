@@ -4,10 +4,9 @@
  * operands. A node may instead be given a buffer and a stage of its own, and then answers demands with loads. A forward
  * sweep builds one term for each demand. So a cheap producer is repeated in each consumer, because arithmetic costs
  * less than a trip to memory; the rest start apart, and merging decides. */
-#include <assert.h>
 #include <string.h>
 
-#include "passes/fuse/fuse.h"
+#include "passes/fuse/stager.h"
 
 enum {
     CHEAP = 48, /* The instructions that are worth repeating to save a temporary. */
@@ -16,46 +15,6 @@ enum {
     MAX_INDEX_SIZE = 64, /* These two bound the growth of addresses under long chains of views and joins. */
     MAX_GUARD_DEPTH = 16,
 };
-
-/* A chain of tests that says where an operand of a concat exists. */
-typedef struct {
-    int outer, depth;
-    Index test;
-    bool wanted;
-} Guard;
-
-typedef struct {
-    Group *group;
-    int buffer, demand_count;
-} Stage;
-
-typedef struct {
-    Stage *stage;
-    int guard;
-    Index *coordinates;
-    int next;                /* The same node's next demand. */
-    int operands[MAX_ARITY]; /* The demands that this one made. */
-    bool is_stored;          /* It is the value that its stage writes. */
-    TermId term;
-} Demand;
-
-typedef struct {
-    int first_demand, demand_count;
-    int first_result;
-    int cost;   /* Of computing it from loads, with nothing shared. */
-    int buffer; /* Where it is kept, if it is. */
-} NodeState;
-
-typedef struct {
-    Plan *plan;
-    IndexPool *pool;
-    const int *destinations;
-    NodeState *nodes;
-    int *next_result; /* Links the results that are one node. */
-    ARRAY(Demand) demands;
-    ARRAY(Guard) guards;
-    Map demand_numbers, guard_numbers;
-} Stager;
 
 /* ---- Buffers and domains ---- */
 
@@ -88,41 +47,22 @@ static Group *group_over(IndexPool *pool, const Window *window, Index *coordinat
     return group_create(pool, &domain);
 }
 
-/* Coordinates along an extent of 1 are ignored, so a reduction's store can use those of its operand. */
-static TermId add_access(const Plan *plan, Group *group, Term access, const Index *coordinates, TermId operand) {
-    const Buffer *buffer = &plan->buffers.items[access.buffer];
-    access.type = buffer->type;
-    access.index = index_constant(0);
-    for (int axis = 0; axis < buffer->shape->rank; axis++)
-        if (buffer->shape->extents[axis] > 1)
-            access.index = index_add(group->pool, access.index, buffer->layout.strides[axis], coordinates[axis]);
-    if (operand != NONE) access.operands[access.operand_count++] = operand;
-    return group_add(group, access);
-}
-
 Group *make_copy(const Plan *plan, IndexPool *pool, int from, int to, Origin origin) {
     Index coordinates[MAX_RANK];
     Group *group = group_over(pool, &(Window){.shape = *plan->buffers.items[to].shape}, coordinates);
-    TermId value = add_access(plan, group, (Term){TERM_LOAD, .buffer = from, .origin = origin}, coordinates, NONE);
-    add_access(plan, group, (Term){TERM_STORE, .buffer = to, .origin = origin}, coordinates, value);
+    TermId value =
+        group_add(group, access_at(plan, pool, (Term){TERM_LOAD, .buffer = from, .origin = origin}, coordinates));
+    Term store = {TERM_STORE, .operand_count = 1, .operands = {value}, .buffer = to, .origin = origin};
+    group_add(group, access_at(plan, pool, store, coordinates));
     return group;
 }
 
 /* ---- The backward sweep ---- */
 
-static const Node *node_at(const Stager *stager, NodeId id) { return graph_node(stager->plan->graph, id); }
-
-static const Demand *demand_at(const Stager *stager, int number) {
-    assert(stager->demands.items && number < stager->demands.count);
-    return &stager->demands.items[number];
-}
-
-/* A node's demands, the latest first. */
-#define FOR_EACH_DEMAND(number, stager, state) \
-    for (int number = (state)->first_demand; (number) != NONE; (number) = demand_at(stager, number)->next)
-
 static int add_demand(Stager *stager, NodeId id, Demand demand) {
     NodeState *state = &stager->nodes[id];
+    demand.node = id;
+    demand.term = demand.operands[0] = demand.operands[1] = demand.operands[2] = NONE;
     demand.next = state->first_demand;
     state->demand_count++;
     demand.stage->demand_count++;
@@ -148,7 +88,7 @@ static int demand_value(Stager *stager, NodeId id, Stage *stage, int guard, cons
 static int start_stage(Stager *stager, NodeId id, const Window *window, int buffer) {
     Index *coordinates = NEW(stager->plan->arena, Index, window->shape.rank);
     Stage *stage = NEW(stager->plan->arena, Stage, 1);
-    *stage = (Stage){group_over(stager->pool, window, coordinates), buffer, 0};
+    *stage = (Stage){group_over(stager->pool, window, coordinates), .buffer = buffer};
     return add_demand(stager, id, (Demand){stage, NONE, coordinates, .is_stored = true});
 }
 
@@ -159,15 +99,23 @@ static int guard_depth(const Stager *stager, int guard) {
 static int add_guard(Stager *stager, int outer, Index test, bool wanted) {
     int64_t key[] = {outer, (intptr_t)test.sum, test.offset, wanted};
     int *number = map_slot(&stager->guard_numbers, key, sizeof key);
-    Guard guard = {outer, guard_depth(stager, outer) + 1, test, wanted};
+    Guard guard = {
+        outer, guard_depth(stager, outer) + 1, test, wanted, NONE, .variables = guard_variables(stager, outer)};
     if (*number == NONE) *number = PUSH(stager->plan->arena, &stager->guards, guard);
     return *number;
 }
 
-/* The place along a concat's axis, counted from the start of its second operand. */
-static Index past_the_seam(const Stager *stager, const Node *node, const Demand *demand) {
-    int axis = node->concat_axis;
-    return index_shift(demand->coordinates[axis], -node_at(stager, node->operands[0])->shape->extents[axis]);
+/* Positions take variables from the last downwards, far above a stage's axes. */
+static int add_position(Stager *stager, int outer, int position, int64_t extent) {
+    Mask variables = guard_variables(stager, outer);
+    int variable = MAX_VARIABLES - 1 - __builtin_popcount(variables);
+    int64_t key[] = {outer, position, extent};
+    int *number = map_slot(&stager->guard_numbers, key, sizeof key);
+    Guard guard = {
+        outer,  guard_depth(stager, outer) + 1, index_variable(stager->pool, variable, extent), true, position,
+        extent, variables | bit(variable)};
+    if (*number == NONE) *number = PUSH(stager->plan->arena, &stager->guards, guard);
+    return *number;
 }
 
 /* Gives NONE for a side that the demand never reaches. */
@@ -219,7 +167,27 @@ static void view_coordinates(IndexPool *pool, const Node *view, const Index *at,
             index_add(pool, index_constant(view->slice.start), view->slice.step, result[view->slice.axis]);
 }
 
+/* A gather asks for its first operand at the position that its second gives. A scatter's first has its own stage. */
+static void pass_indirectly(Stager *stager, const Node *node, int number) {
+    Demand demand = *demand_at(stager, number);
+    for (int i = 1; i < node->operand_count; i++)
+        demand.operands[i] = demand_value(stager, node->operands[i], demand.stage, demand.guard, demand.coordinates);
+    int axis = line_axis(node);
+    demand.inner_guard = add_position(stager, demand.guard, demand.operands[1],
+                                      node_at(stager, node->operands[0])->shape->extents[axis]);
+    Index coordinates[MAX_RANK] = {0};
+    memcpy(coordinates, demand.coordinates, (size_t)node->shape->rank * sizeof *coordinates);
+    coordinates[axis] = stager->guards.items[demand.inner_guard].test;
+    if (node->kind == NODE_GATHER)
+        demand.operands[0] = demand_value(stager, node->operands[0], demand.stage, demand.inner_guard, coordinates);
+    *demand_at(stager, number) = demand;
+}
+
 static void pass_demand_on(Stager *stager, const Node *node, int number) {
+    if (node->kind == NODE_GATHER || node->kind == NODE_SCATTER) {
+        pass_indirectly(stager, node, number);
+        return;
+    }
     Demand demand = stager->demands.items[number];
     Index viewed[MAX_RANK] = {0};
     if (is_view(node->kind))
@@ -249,11 +217,16 @@ static bool is_update(const Stager *stager, int result) {
     return result != NONE && stager->plan->buffers.items[result_buffer(stager->plan, result)].overwrites_input;
 }
 
+/* Whether each of its elements needs many of its operand's. */
+static bool needs_stage(const Node *node) {
+    return node->kind == NODE_REDUCE || (line_axis(node) != NONE && node->kind != NODE_GATHER);
+}
+
 static bool deserves_buffer(const Stager *stager, NodeId id) {
     const Node *node = node_at(stager, id);
     const NodeState *state = &stager->nodes[id];
     if (node->operand_count == 0) return false;
-    if (node->kind == NODE_REDUCE) return true;
+    if (needs_stage(node)) return true;
     bool computes = !is_view(node->kind) && !is_widening(stager, node);
     if (computes && stager->plan->options.no_fuse) return true;
     if (computes && state->demand_count && is_update(stager, state->first_result)) return true;
@@ -272,7 +245,7 @@ static bool deserves_buffer(const Stager *stager, NodeId id) {
 static Window find_window(const Stager *stager, NodeId id) {
     const Node *node = node_at(stager, id);
     const NodeState *state = &stager->nodes[id];
-    Window window = {.shape = node->kind == NODE_REDUCE ? *node_at(stager, node->operands[0])->shape : *node->shape};
+    Window window = {.shape = needs_stage(node) ? *node_at(stager, node->operands[0])->shape : *node->shape};
     for (int axis = 0; axis < node->shape->rank && state->first_result == NONE; axis++) {
         int64_t last = node->shape->extents[axis] - 1;
         int64_t low = last;
@@ -281,11 +254,44 @@ static Window find_window(const Stager *stager, NodeId id) {
             low = smaller(low, larger(index_low(demand_at(stager, number)->coordinates[axis]), 0));
             high = larger(high, smaller(index_high(demand_at(stager, number)->coordinates[axis]), last));
         }
-        if (last == 0) continue;
+        if (last == 0 || (needs_stage(node) && axis == line_axis(node))) continue;
         window.firsts[axis] = low;
         window.shape.extents[axis] = high - low + 1;
     }
     return window;
+}
+
+static bool is_memory_of(const Stager *stager, const Node *node, int buffer) {
+    int result = node->kind == NODE_PARAMETER ? stager->plan->parameters[node->parameter].overwritten_by : NONE;
+    return result != NONE && result_buffer(stager->plan, result) == buffer;
+}
+
+/* One stage fills the buffer, unless it is the input that it would be filled from, and one runs over the updates. */
+static void stage_scatter(Stager *stager, NodeId id, int buffer) {
+    const Node *node = node_at(stager, id);
+    if (!is_memory_of(stager, node_at(stager, node->operands[0]), buffer))
+        start_stage(stager, node->operands[0], &(Window){.shape = *node->shape}, buffer);
+    pass_demand_on(stager, node,
+                   start_stage(stager, id, &(Window){.shape = *node_at(stager, node->operands[1])->shape}, buffer));
+}
+
+/* A sort that keeps only the first few has an axis for them, besides its operand's. */
+static void give_result_axis(Stager *stager, const Node *node, Demand *demand) {
+    Domain *domain = &demand->stage->group->domain;
+    int64_t count = node->shape->extents[node->order.axis];
+    Index *coordinate = &demand->coordinates[node->order.axis];
+    demand->stage->line = *coordinate;
+    if (count == index_high(*coordinate) + 1) return;
+    *coordinate = index_variable(stager->pool, domain->count, count);
+    if (count > 1) domain->extents[domain->count++] = count;
+}
+
+static void stage_kept_node(Stager *stager, NodeId id, int buffer) {
+    const Node *node = node_at(stager, id);
+    Window window = find_window(stager, id);
+    int demand = start_stage(stager, id, &window, buffer);
+    pass_demand_on(stager, node, demand);
+    if (node->kind == NODE_ORDER) give_result_axis(stager, node, demand_at(stager, demand));
 }
 
 /* A node that is kept and is also a result is kept in that result. */
@@ -304,100 +310,10 @@ static void sweep_backward(Stager *stager, NodeId id) {
     for (; result != NONE; result = stager->next_result[result])
         start_stage(stager, id, &(Window){.shape = *node->shape}, stager->destinations[result]);
     if (is_kept) {
-        Window window = find_window(stager, id);
-        pass_demand_on(stager, node, start_stage(stager, id, &window, state->buffer));
+        (node->kind == NODE_SCATTER ? stage_scatter : stage_kept_node)(stager, id, state->buffer);
         return;
     }
     FOR_EACH_DEMAND (number, stager, state) pass_demand_on(stager, node, number);
-}
-
-/* ---- The forward sweep ---- */
-
-static TermId add_test(Group *group, Index test) {
-    return group_add(group, (Term){TERM_TEST, TKC_BOOL, .index = test});
-}
-
-static TermId guard_term(const Stager *stager, Group *group, int number) {
-    if (number == NONE) return NONE;
-    const Guard *guard = &stager->guards.items[number];
-    TermId test = add_test(group, guard->test);
-    if (!guard->wanted) test = group_add(group, (Term){TERM_APPLY, TKC_BOOL, 1, {test}, .op = OP_NOT});
-    TermId outer = guard_term(stager, group, guard->outer);
-    return outer == NONE ? test : group_add(group, (Term){TERM_APPLY, TKC_BOOL, 2, {outer, test}, .op = OP_AND});
-}
-
-static TermId load_term(const Stager *stager, const Demand *demand, int buffer, Origin origin) {
-    Group *group = demand->stage->group;
-    Term load = {TERM_LOAD, .buffer = buffer, .origin = origin};
-    return add_access(stager->plan, group, load, demand->coordinates, guard_term(stager, group, demand->guard));
-}
-
-/* Batch invariance adds the elements up in the order of their positions, whatever their order in memory. */
-static Term reduction_term(const Stager *stager, const Node *node, const Demand *demand, Term term) {
-    const Shape *shape = node_at(stager, node->operands[0])->shape;
-    bool is_ordered = stager->plan->options.is_batch_invariant;
-    term.kind = TERM_REDUCE;
-    term.reducer = node->reduce.reducer;
-    term.reduced = 0;
-    term.is_along_rows = is_ordered && node->reduce.axes > first_bits(shape->rank) / 2;
-    term.index = index_constant(0);
-    FOR_EACH_BIT (axis, node->reduce.axes) {
-        term.reduced |= demand->coordinates[axis].sum->variables;
-        if (is_ordered || reducer_table[term.reducer].finds_position)
-            term.index = index_add(stager->pool, demand->coordinates[axis], shape->extents[axis], term.index);
-    }
-    return term;
-}
-
-static TermId compute_term(const Stager *stager, const Node *node, const Demand *demand) {
-    Group *group = demand->stage->group;
-    Term term = {.type = node->type, .origin = node->origin};
-    for (int i = 0; i < node->operand_count; i++)
-        if (demand->operands[i] != NONE)
-            term.operands[term.operand_count++] = stager->demands.items[demand->operands[i]].term;
-    switch (node->kind) {
-    case NODE_PARAMETER: term.kind = TERM_ARGUMENT, term.parameter = node->parameter; break;
-    case NODE_CONSTANT:
-        term.kind = node->constant.from_size ? TERM_SIZE : TERM_CONSTANT;
-        term.constant = node->constant.value;
-        break;
-    case NODE_IOTA: term.kind = TERM_POSITION, term.index = demand->coordinates[0]; break;
-    case NODE_APPLY: term.kind = TERM_APPLY, term.op = node->op; break;
-    case NODE_REDUCE: term = reduction_term(stager, node, demand, term); break;
-    case NODE_CONCAT:
-        if (term.operand_count == 1) return term.operands[0];
-        TermId is_first = add_test(group, past_the_seam(stager, node, demand));
-        term = (Term){TERM_APPLY, node->type, 3, {is_first, term.operands[0], term.operands[1]}, .op = OP_WHERE};
-        term.origin = node->origin;
-        break;
-    case NODE_GATHER:
-    case NODE_SCATTER:
-    case NODE_SCAN:
-    case NODE_ORDER:
-    case NODE_TABLE: /* It is always loaded. */
-    case NODE_RESHAPE:
-    case NODE_TRANSPOSE:
-    case NODE_BROADCAST:
-    case NODE_SLICE: return term.operands[0];
-    }
-    return group_add(group, term);
-}
-
-/* A kept node's own stage made its last demand, so it is finished before any that loads from it. */
-static void sweep_forward(Stager *stager, NodeId id) {
-    const Node *node = node_at(stager, id);
-    const NodeState *state = &stager->nodes[id];
-    FOR_EACH_DEMAND (number, stager, state) {
-        Demand *demand = &stager->demands.items[number];
-        Stage *stage = demand->stage;
-        bool loads = state->buffer != NONE && state->buffer != stage->buffer;
-        demand->term =
-            loads ? load_term(stager, demand, state->buffer, node->origin) : compute_term(stager, node, demand);
-        if (!demand->is_stored) continue;
-        Term store = {TERM_STORE, .buffer = stage->buffer, .origin = node->origin};
-        add_access(stager->plan, stage->group, store, demand->coordinates, demand->term);
-        PUSH(stager->plan->arena, &stager->plan->groups, refine_axes(stage->group));
-    }
 }
 
 /* ---- Setting up ---- */
@@ -407,7 +323,7 @@ static NodeState first_state(Stager *stager, const Node *node) {
     if (node->kind == NODE_TABLE) state.buffer = add_table(stager->plan, node);
     if (node->kind == NODE_PARAMETER && !stager->plan->graph->parameters.items[node->parameter].is_scalar)
         state.buffer = node->parameter;
-    if (state.buffer != NONE || node->kind == NODE_REDUCE) {
+    if (state.buffer != NONE || needs_stage(node)) {
         state.cost = LOAD_COST;
         return state;
     }

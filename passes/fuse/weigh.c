@@ -1,11 +1,14 @@
 /* Weighing: whether a group runs best whole or split, and how long it then takes. */
 #include "passes/fuse/fuse.h"
 
+#define CHAIN_SLOWDOWN 1.1 /* A block waits for those before it. */
+
 typedef struct {
     const char *fault;
     double seconds;
     Split *split; /* Or NULL. */
     int64_t parts;
+    Group *chained; /* Or NULL. */
 } Form;
 
 static int64_t longest_fold(const Group *group, const Schedule *schedule) {
@@ -33,13 +36,28 @@ static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
     return form;
 }
 
+static Form weigh_chain(const Plan *plan, const Group *group) {
+    Form form = {"it cannot be chained", .chained = plan_chain(group)};
+    Schedule schedule;
+    if (!form.chained || plan->options.is_batch_invariant || choose_schedule(plan, form.chained, &schedule))
+        return form;
+    if (schedule.dimensions[schedule.count - 1].factors[LEVEL_GRID] == 1) return form;
+    form.fault = NULL;
+    form.seconds = CHAIN_SLOWDOWN * estimate_seconds(plan, form.chained, &schedule) + LAUNCH_SECONDS;
+    return form;
+}
+
 static Form choose_form(const Plan *plan, const Group *group) {
     Schedule schedule;
     Form best = {.fault = choose_schedule(plan, group, &schedule)};
     if (!best.fault) best.seconds = estimate_seconds(plan, group, &schedule);
-    if (!group_reduced_axes(group)) return best;
+    if (!group_reduced_axes(group) || group_has_sorting(group)) return best;
     bool must_split = best.fault || longest_fold(group, &schedule) > LONGEST_LOOP;
     if (!must_split && best.seconds < 2 * LAUNCH_SECONDS + least_seconds(plan, group)) return best;
+    if (group_has_scan(group)) {
+        Form form = weigh_chain(plan, group);
+        return !form.fault && (must_split || form.seconds < best.seconds) ? form : best;
+    }
     Cut cuts[MOST_CUTS];
     for (int i = suggest_cuts(plan, group, cuts) - 1; i >= 0; i--) {
         Form form = weigh_cut(plan, group, cuts[i]);
@@ -59,6 +77,23 @@ static const Group *stand_in(const Map *places, Group *const *groups, const Grou
     return place == NONE ? old : groups[place + wants_last];
 }
 
+static void add_pair(Plan *plan, Form form) {
+    Group *pair[2];
+    if (form.split) {
+        pair[0] = first_of_split(form.split);
+        pair[1] = finish_split(plan, form.split, form.parts);
+    } else {
+        Schedule schedule;
+        choose_schedule(plan, form.chained, &schedule);
+        finish_chain(plan, form.chained, &schedule, pair);
+    }
+    for (int i = 0; i < 2; i++) PUSH(plan->arena, &plan->groups, pair[i]);
+    PUSH(plan->arena, &plan->refusals,
+         (Refusal){pair[0], pair[1],
+                   form.split ? "the second merges the partial results of the first"
+                              : "the first clears the totals that the second's blocks pass on"});
+}
+
 void split_groups(Plan *plan) {
     int count = plan->groups.count;
     Group **whole = arena_copy(plan->arena, (const void *)plan->groups.items, (size_t)count * sizeof *whole);
@@ -66,13 +101,12 @@ void split_groups(Plan *plan) {
     plan->groups.count = 0;
     for (int number = 0; number < count; number++) {
         Form form = group_reduced_axes(whole[number]) ? choose_form(plan, whole[number]) : (Form){0};
-        int place = PUSH(plan->arena, &plan->groups, form.split ? first_of_split(form.split) : whole[number]);
-        if (!form.split) continue;
-        *map_slot(&places, (const void *)&whole[number], sizeof *whole) = place;
-        Group *second = finish_split(plan, form.split, form.parts);
-        PUSH(plan->arena, &plan->groups, second);
-        PUSH(plan->arena, &plan->refusals,
-             (Refusal){plan->groups.items[place], second, "the second merges the partial results of the first"});
+        if (!form.split && !form.chained) {
+            PUSH(plan->arena, &plan->groups, whole[number]);
+            continue;
+        }
+        *map_slot(&places, (const void *)&whole[number], sizeof *whole) = plan->groups.count;
+        add_pair(plan, form);
     }
     FOR_EACH (Refusal, refusal, plan->refusals) {
         refusal->first = stand_in(&places, plan->groups.items, refusal->first, true);

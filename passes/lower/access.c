@@ -180,6 +180,26 @@ void emit_accesses(Lowering *lowering, InstructionKind load_or_store, Elements *
     for (int i = 0; loads && i < runs.count; i++) deal_lanes(lowering, runs.items[i]);
 }
 
+void emit_additions(Lowering *lowering, Elements *elements) {
+    FOR_EACH (const Element, element, *elements) {
+        lowering->builder->origin = element->origin;
+        Address address = emit_address(lowering, element->point);
+        emit(lowering->builder, (Instruction){DO_ACCUMULATE, memory_of(lowering, element)->type, 1, 3,
+                                              (ValueId[]){address.base, element->guard, *element->value}, address.step,
+                                              .memory = element->memory});
+    }
+}
+
+ValueId load_shared(Builder *builder, int memory, ValueId index) {
+    return emit(builder, (Instruction){DO_LOAD, builder->kernel->memories.items[memory].type, 1, 2,
+                                       (ValueId[]){index, ALWAYS}, .memory = memory});
+}
+
+void store_shared(Builder *builder, int memory, ValueId index, ValueId guard, ValueId value) {
+    emit(builder,
+         (Instruction){DO_STORE, type_of(builder, value), 1, 3, (ValueId[]){index, guard, value}, .memory = memory});
+}
+
 void emit_prefetches(Lowering *lowering, Elements *elements) {
     Runs runs = gather_runs(lowering, true, elements);
     FOR_EACH (Run, run, runs) {

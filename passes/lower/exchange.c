@@ -35,8 +35,7 @@ typedef struct {
 static void keep_own_results(Lowering *lowering, Exchange *exchange) {
     Mask reduced = exchange->reduction->reduced;
     int64_t lanes = schedule_factor(lowering->schedule, reduced, LEVEL_LANE);
-    Index place = index_add(lowering->pool, place_among(lowering, reduced, LEVEL_LANE), lanes,
-                            place_among(lowering, reduced, LEVEL_WARP));
+    Index place = place_in_team(lowering, reduced);
     exchange->team = (Team){place, lanes * exchange->warps, lanes, lane_bits(lowering, reduced)};
     for (int fold = 0; fold < exchange->reduction->folds.count; fold++)
         PUSH(lowering->plan->arena, &exchange->charges,
@@ -82,8 +81,7 @@ static Exchange plan_exchange(Lowering *lowering, Reduction *reduction) {
     Mask others = ~reduction->reduced;
     int folds = reduction->folds.count;
     int64_t lanes = schedule_factor(schedule, others, LEVEL_LANE);
-    Index team = index_add(lowering->pool, place_among(lowering, others, LEVEL_LANE), lanes,
-                           place_among(lowering, others, LEVEL_WARP));
+    Index team = place_in_team(lowering, others);
     Exchange exchange = {reduction, schedule_factor(schedule, reduction->reduced, LEVEL_WARP),
                          schedule_factor(schedule, reduction->reduced, LEVEL_CLUSTER),
                          folds * lanes * schedule_factor(schedule, others, LEVEL_WARP),
@@ -242,7 +240,6 @@ static void collect_blocks(Lowering *lowering, Exchange *exchange) {
 static bool crosses_warps(const Exchange *exchange) { return exchange->warps > 1; }
 static bool crosses_blocks(const Exchange *exchange) { return exchange->blocks > 1; }
 static bool is_dealt(const Exchange *exchange) { return exchange->is_dealt; }
-static void emit_barrier(Builder *builder) { emit(builder, (Instruction){.kind = DO_BARRIER}); }
 
 typedef ARRAY(Exchange) Exchanges;
 
@@ -291,7 +288,7 @@ void exchange_folds(Lowering *lowering, const Reductions *reductions) {
         hold_round(lowering, round, &exchanges);
         if (!widest || round->wait == emit_cluster_barrier) widest = round;
     }
-    if (widest && lowering->open_loops ) widest->wait(lowering->builder);
+    if (widest && lowering->open_loops) widest->wait(lowering->builder);
     FOR_EACH (const Exchange, exchange, exchanges)
         for (int fold = 0; fold < exchange->charges.count && !exchange->is_dealt; fold++)
             exchange->reduction->folds.items[fold].tally.settled = exchange->charges.items[fold].state;

@@ -41,6 +41,12 @@ Index place_among(const Lowering *lowering, Mask dimensions, Level level) {
     return place;
 }
 
+Index place_in_team(const Lowering *lowering, Mask dimensions) {
+    return index_add(lowering->pool, place_among(lowering, dimensions, LEVEL_LANE),
+                     schedule_factor(lowering->schedule, dimensions, LEVEL_LANE),
+                     place_among(lowering, dimensions, LEVEL_WARP));
+}
+
 Mask lane_bits(const Lowering *lowering, Mask dimensions) {
     Mask bits = 0;
     Mask stride = 1;
@@ -213,8 +219,9 @@ ValueId emit_vector(Lowering *lowering, int number) {
     ValueId first = emit_first_vector(lowering, number);
     if (dimension->factors[LEVEL_LOOP] == 1) return *known = first;
     int64_t turn = level_stride(dimension, LEVEL_LOOP);
-    ValueId stride = has_bit(lowering->gridded, number) ? emit_integer_size(builder, (Role){"turn", bit(number)}, vector_type(dimension), turn)
-                                                        : emit_integer(builder, vector_type(dimension), turn);
+    ValueId stride = has_bit(lowering->gridded, number)
+                         ? emit_integer_size(builder, (Role){"turn", bit(number)}, vector_type(dimension), turn)
+                         : emit_integer(builder, vector_type(dimension), turn);
     return *known = emit_step(builder, first, lowering->loop_counters[number], stride);
 }
 

@@ -40,7 +40,7 @@ void open_loop(Lowering *lowering, int dimension) {
 
 void close_loop(Lowering *lowering, int dimension) {
     lowering->builder->origin = (Origin){0};
-    emit(lowering->builder, (Instruction){.kind = DO_END});
+    emit_end(lowering->builder);
     lowering->open_loops &= ~bit(dimension);
     for (TermId id = 0; id < lowering->group->terms.count; id++)
         if (has_bit(lowering->terms[id].varies, dimension)) lowering->terms[id].is_finished = false;
@@ -84,6 +84,12 @@ static void prefetch(Lowering *lowering, const Sweep *sweep, int dimension) {
     move_to_turn(lowering, dimension, turn);
 }
 
+static void begin_scans(Lowering *lowering, const Sweep *sweep) {
+    TermList needed = find_needed_terms(lowering, sweep, false);
+    FOR_EACH (const TermId, id, needed)
+        if (group_term(lowering->group, *id)->kind == TERM_SCAN) begin_scan(lowering, *id);
+}
+
 /* The ends of a peeled row are like one more turn, before the others. */
 static void visit_ends(Lowering *lowering, const Sweep *sweep) {
     lowering->first_slot = lowering->slot_count - 1;
@@ -100,6 +106,7 @@ static void nest_loops(Lowering *lowering, const Sweep *sweep, Mask loops) {
     int outermost = lowest_bit(loops);
     hoist_loads(lowering, sweep);
     if (outermost == lowering->peeled) visit_ends(lowering, sweep);
+    if (outermost == lowering->schedule->count - 1) begin_scans(lowering, sweep);
     open_loop(lowering, outermost);
     if (lowering->schedule->prefetch && lowering->open_loops == bit(outermost)) prefetch(lowering, sweep, outermost);
     TermList inner = find_ready_reductions(lowering, sweep);
@@ -126,6 +133,8 @@ static void run_sweep(Lowering *lowering, Sweep *sweep, Mask loops) {
     sweep->reductions = begin_reductions(lowering, &sweep->sinks, loops != 0);
     nest_loops(lowering, sweep, loops);
     finish_reductions(lowering, &sweep->reductions);
+    FOR_EACH (const TermId, id, sweep->sinks)
+        if (is_sorting(group_term(lowering->group, *id))) sort_keys(lowering, *id);
 }
 
 /* A store over an input comes last of all, when nothing needs the old value any more. Only one that spans the domain
@@ -185,10 +194,13 @@ static int add_global_array(Lowering *lowering, const Term *access) {
     Kernel *kernel = lowering->builder->kernel;
     const Buffer *buffer = &plan->buffers.items[access->buffer];
     bool stores = access->kind == TERM_STORE;
-    Memory memory = {
-        buffer->name,         SPACE_GLOBAL,
-        buffer->type,         access->buffer,
-        .is_written = stores, .is_aliased = stores ? buffer->overwrites_input : is_overwritten(plan, buffer)};
+    Memory memory = {buffer->name,
+                     SPACE_GLOBAL,
+                     buffer->type,
+                     access->buffer,
+                     .is_written = stores,
+                     .is_aliased = stores ? buffer->overwrites_input : is_overwritten(plan, buffer),
+                     .is_scattered = is_scatter(access)};
     PUSH(plan->arena, &kernel->arguments,
          (Argument){buffer->name, buffer->type, kernel->memories.count, .parameter = NONE});
     return PUSH(plan->arena, &kernel->memories, memory);
@@ -203,6 +215,13 @@ static void declare_arrays(Lowering *lowering, TermKind kind) {
         if (*memory == NONE) *memory = add_global_array(lowering, term);
         lowering->terms[id].memory = *memory;
     }
+}
+
+/* A chain is loaded only in name, so that its lifetime is known. */
+static void declare_chains(Lowering *lowering) {
+    FOR_EACH (const Term, term, lowering->group->terms)
+        if (term->kind == TERM_SCAN && term->operand_count > 1)
+            lowering->builder->kernel->memories.items[lowering->terms[term->operands[1]].memory].is_written = true;
 }
 
 static void declare_scalars(Lowering *lowering) {
@@ -231,13 +250,16 @@ static void lower_terms(Lowering *lowering) {
     place_slots(lowering);
     declare_arrays(lowering, TERM_LOAD);
     declare_arrays(lowering, TERM_STORE);
+    declare_chains(lowering);
     declare_scalars(lowering);
     greet_peers(lowering);
+    clear_tallies(lowering);
     stage_in(lowering);
     TermList pending = find_ready_reductions(lowering, &stores);
     FOR_EACH (const TermId, id, stores.sinks) PUSH(arena, &pending, *id);
     complete_sinks(lowering, &pending);
     stage_out(lowering);
+    flush_tallies(lowering);
     finish_kernel(lowering->builder);
 }
 

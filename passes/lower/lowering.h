@@ -34,8 +34,9 @@ typedef struct {
     bool is_finished; /* Its values are at hand for later sweeps. */
     int memory;       /* For a load or a store, its array. For a reduction, its first shared array or NONE. */
     int argument;
-    int staging;     /* For a load or a store that is not direct, its shared array. */
-    bool is_spliced; /* See peel.h. */
+    int staging;      /* For a load or a store that is not direct, its shared array. */
+    bool is_spliced;  /* See peel.h. */
+    ValueId *carries; /* For a scan in a loop, by slot, the cells that hold what the earlier turns add up to. */
 } TermState;
 
 typedef struct {
@@ -80,6 +81,9 @@ static inline ValueId *term_value(const Lowering *lowering, TermId id, int slot)
 
 /* This thread's or block's place among those that the dimensions' factors at one level make. */
 Index place_among(const Lowering *lowering, Mask dimensions, Level level);
+
+/* Among the threads of its block along the dimensions, with the lanes lowest. */
+Index place_in_team(const Lowering *lowering, Mask dimensions);
 
 /* The bits of a lane's number that the dimensions use. */
 Mask lane_bits(const Lowering *lowering, Mask dimensions);
@@ -170,6 +174,12 @@ typedef ARRAY(Element) Elements;
 
 void emit_accesses(Lowering *lowering, InstructionKind load_or_store, Elements *elements);
 
+void emit_additions(Lowering *lowering, Elements *elements);
+
+/* One element of a shared array. */
+ValueId load_shared(Builder *builder, int memory, ValueId index);
+void store_shared(Builder *builder, int memory, ValueId index, ValueId guard, ValueId value);
+
 void emit_prefetches(Lowering *lowering, Elements *elements);
 
 /* Moves each element to the one at the same place in the other list, and ignores their values. What goes from global to
@@ -197,6 +207,26 @@ void finish_reductions(Lowering *lowering, const Reductions *reductions);
 /* Call this at the start of the kernel. */
 void greet_peers(Lowering *lowering);
 
+/* ---- scan.c ---- */
+
+/* Call the first just before the scan's loop, if it has one. The second gives it values, once its operand has. */
+void begin_scan(Lowering *lowering, TermId id);
+void emit_scan(Lowering *lowering, TermId id);
+
+/* ---- chain.c: a scan across blocks ---- */
+
+/* Replaces each of the block's totals in shared memory, from element `first` on, by what the earlier blocks add up to,
+ * which it puts `lines` elements further on. */
+void pass_along_chain(Lowering *lowering, TermId id, int64_t first, int64_t lines);
+ValueId scan_identity(Builder *builder, const Term *scan);
+
+/* ---- sort.c and keys.c ---- */
+
+/* Call the first in each turn, once the sorting's operands have values, and the second after its loops. */
+void file_keys(Lowering *lowering, TermId id);
+void sort_keys(Lowering *lowering, TermId id);
+ValueId read_sorted(Lowering *lowering, TermId id, int slot);
+
 /* ---- staging.c: accesses that go through shared memory ---- */
 
 /* Call these before the first sweep and after the last. */
@@ -205,6 +235,15 @@ void stage_out(Lowering *lowering);
 
 /* Where such an access has a slot's element. */
 Point staged_point(Lowering *lowering, TermId id, int slot);
+
+/* ---- tally.c: scatters that add up in shared memory first ---- */
+
+/* Call these before the first sweep and after the last. */
+void clear_tallies(Lowering *lowering);
+void flush_tallies(Lowering *lowering);
+
+/* The element of the block's tally that stands for one in global memory. */
+Element tallied_element(Lowering *lowering, TermId id, Element global);
 
 /* ---- lower.c ---- */
 
@@ -224,6 +263,9 @@ TermList find_needed_terms(const Lowering *lowering, const Sweep *sweep, bool in
 
 /* A term that needs no operand, no load and no reduction. */
 ValueId emit_leaf(Lowering *lowering, TermId id);
+
+/* Whether this thread is the first along each of the dimensions. */
+ValueId emit_is_first_along(Lowering *lowering, Mask dimensions);
 
 /* A load's or a store's element in global memory. */
 Element global_element(Lowering *lowering, TermId id, int slot);

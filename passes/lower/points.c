@@ -25,7 +25,7 @@ static bool has_own_value(const Lowering *lowering, TermId id, int slot) {
     return projected == slot || (slot == lowering->first_slot && projected == 0);
 }
 
-/* Loads and reductions get their values elsewhere. */
+/* Loads, scans and reductions get their values elsewhere. */
 static void compute(Lowering *lowering, TermId id, int slot) {
     Builder *builder = lowering->builder;
     const Term *term = group_term(lowering->group, id);
@@ -42,7 +42,9 @@ static void compute(Lowering *lowering, TermId id, int slot) {
     case TERM_POSITION: *value = emit_cast(builder, TKC_I64, emit_index(lowering, point_at(lowering, id, slot))); break;
     case TERM_TEST: *value = emit_is_negative(lowering, point_at(lowering, id, slot)); break;
     case TERM_APPLY: *value = emit_expanded(builder, term->op, term->type, operands); break;
+    case TERM_SORTED: *value = read_sorted(lowering, id, slot); break;
     case TERM_LOAD:
+    case TERM_SCAN:
     case TERM_REDUCE:
     case TERM_STORE: break;
     }
@@ -81,6 +83,20 @@ static Point in_own_copy(Lowering *lowering, const Term *store, Point point) {
     return point;
 }
 
+/* The offset's type holds the whole address, wherever the guard lets it be used. */
+static Point with_offset(Lowering *lowering, const Term *access, int slot, Point point) {
+    const Buffer *buffer = &lowering->plan->buffers.items[access->buffer];
+    bool is_short = layout_reach(buffer->shape, &buffer->layout).count < INT32_MAX / 2;
+    point.base = emit_cast(lowering->builder, is_short ? TKC_I32 : TKC_I64,
+                           *term_value(lowering, indirect_offset(access), slot));
+    point.base_divisor = access->step;
+    return point;
+}
+
+ValueId emit_is_first_along(Lowering *lowering, Mask dimensions) {
+    return emit_is_zero(lowering, (Point){.index = place_in_team(lowering, dimensions)});
+}
+
 /* Whether this thread, along one dimension, is one that makes an access. Several threads may hold a value that does
  * not vary over every axis: all of them load, but only the one at coordinate 0 of the other axes stores. Threads along
  * a dimension without axes only fill up a warp, and touch nothing. */
@@ -110,11 +126,14 @@ Element global_element(Lowering *lowering, TermId id, int slot) {
     for (int number = 0; number < lowering->schedule->count; number++)
         if (stores || lowering->schedule->dimensions[number].axis_count == 0)
             guard = emit_binary(builder, OP_AND, guard, emit_is_owner(lowering, id, slot, number));
-    if (!stores && term->operand_count)
+    if (is_indirect(term))
+        guard = emit_binary(builder, OP_AND, guard, *term_value(lowering, indirect_guard(term), slot));
+    else if (!stores && term->operand_count)
         guard = emit_binary(builder, OP_AND, guard, compute_guard(lowering, term->operands[0], slot));
     ValueId *value = term_value(lowering, stores ? term->operands[0] : id, slot);
     Point point = point_at(lowering, id, slot);
     if (stores && store_copies(lowering->group, term) > 1) point = in_own_copy(lowering, term, point);
+    if (is_indirect(term)) point = with_offset(lowering, term, slot, point);
     bool is_in_body = has_bit(point.index.sum->variables, VARIABLE_HEAD);
     return (Element){
         lowering->terms[id].memory, point, guard, value, term->origin, lowering->terms[id].is_spliced && is_in_body};
@@ -126,6 +145,7 @@ static Element element_at(Lowering *lowering, TermId id, int slot) {
     Element element = global_element(lowering, id, slot);
     bool is_end = lowering->peeled != NONE && slot == lowering->slot_count - 1;
     const Route *route = &lowering->routes[id];
+    if (route->kind == ROUTE_TALLY) return tallied_element(lowering, id, element);
     if (route->kind == ROUTE_DIRECT || is_end) return element;
     if (route->kind == ROUTE_RUN)
         element.guard =
@@ -134,15 +154,22 @@ static Element element_at(Lowering *lowering, TermId id, int slot) {
                      .origin = element.origin};
 }
 
+static void list_elements(Lowering *lowering, TermId id, int first, int end, Elements *elements) {
+    for (int slot = first; slot < end; slot++)
+        if (has_own_value(lowering, id, slot)) PUSH(lowering->plan->arena, elements, element_at(lowering, id, slot));
+}
+
+/* An indirect load must wait for its offset, and is left out. */
 static void access_slots(Lowering *lowering, const TermList *terms, TermKind kind, int first, int end) {
     Elements elements = {0};
+    Elements additions = {0};
     FOR_EACH (const TermId, id, *terms) {
-        if (group_term(lowering->group, *id)->kind != kind) continue;
-        for (int slot = first; slot < end; slot++)
-            if (has_own_value(lowering, *id, slot))
-                PUSH(lowering->plan->arena, &elements, element_at(lowering, *id, slot));
+        const Term *term = group_term(lowering->group, *id);
+        if (term->kind != kind || (kind == TERM_LOAD && is_indirect(term))) continue;
+        list_elements(lowering, *id, first, end, term->adds ? &additions : &elements);
     }
     emit_accesses(lowering, kind == TERM_LOAD ? DO_LOAD : DO_STORE, &elements);
+    emit_additions(lowering, &additions);
 }
 
 void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {
@@ -157,6 +184,7 @@ static bool stores_by_vector(const Lowering *lowering, const Sweep *sweep) {
     if (!fastest->axis_count || fastest->factors[LEVEL_LANE] == 1 || fastest->factors[LEVEL_VECTOR] == 1) return false;
     FOR_EACH (const TermId, id, sweep->sinks) {
         Index index = group_term(lowering->group, *id)->index;
+        if (is_scatter(group_term(lowering->group, *id))) return false;
         if (has_bit(lowering->terms[*id].varies, lowering->schedule->fastest) &&
             index_stride(index, fastest->axes[fastest->axis_count - 1]) != 1)
             return false;
@@ -164,10 +192,33 @@ static bool stores_by_vector(const Lowering *lowering, const Sweep *sweep) {
     return true;
 }
 
-static void compute_slots(Lowering *lowering, const Sweep *sweep, const TermList *needed, int first, int end) {
+static void compute_terms(Lowering *lowering, const TermId *first, const TermId *end, int slot) {
+    for (; first < end; first++)
+        if (has_own_value(lowering, *first, slot)) compute(lowering, *first, slot);
+}
+
+/* Indirect loads and scans take all the slots at once. This computes as far as the last, and gives the terms after. */
+static TermList compute_collectives(Lowering *lowering, TermList terms) {
+    const TermId *end = terms.items + terms.count;
+    for (TermId *id = terms.items; id && id < end; id++) {
+        const Term *term = group_term(lowering->group, *id);
+        if (!is_indirect(term) && term->kind != TERM_SCAN) continue;
+        for (int slot = lowering->first_slot; slot < lowering->end_slot; slot++)
+            compute_terms(lowering, terms.items, id, slot);
+        terms = (TermList){id + 1, (int)(end - id - 1), 0};
+        Elements elements = {0};
+        if (term->kind == TERM_SCAN)
+            emit_scan(lowering, *id);
+        else
+            list_elements(lowering, *id, lowering->first_slot, lowering->end_slot, &elements);
+        emit_accesses(lowering, DO_LOAD, &elements);
+    }
+    return terms;
+}
+
+static void compute_slots(Lowering *lowering, const Sweep *sweep, const TermList *terms, int first, int end) {
     for (int slot = first; slot < end; slot++) {
-        FOR_EACH (const TermId, id, *needed)
-            if (has_own_value(lowering, *id, slot)) compute(lowering, *id, slot);
+        if (terms->count) compute_terms(lowering, terms->items, terms->items + terms->count, slot);
         for (int i = 0; i < sweep->reductions.count; i++) fold_slot(lowering, sweep->reductions.items[i], slot);
     }
     for (int i = 0; i < sweep->reductions.count; i++) end_turn(lowering, sweep->reductions.items[i]);
@@ -178,14 +229,18 @@ static void compute_slots(Lowering *lowering, const Sweep *sweep, const TermList
 static void visit_slots(Lowering *lowering, const Sweep *sweep) {
     TermList needed = find_needed_terms(lowering, sweep, false);
     access_all(lowering, &needed, TERM_LOAD);
+    TermList rest = compute_collectives(lowering, needed);
     int step = stores_by_vector(lowering, sweep)
                    ? (int)lowering->schedule->dimensions[lowering->schedule->fastest].factors[LEVEL_VECTOR]
                    : lowering->slot_count;
     for (int first = lowering->first_slot; first < lowering->end_slot; first += step)
-        compute_slots(lowering, sweep, &needed, first, (int)smaller(first + step, lowering->end_slot));
-    bool stays =
-        lowering->schedule->wait != WAIT_PACKED && lowering->builder->regions.count == 0 && lowering->first_slot == 0;
-    FOR_EACH (const TermId, id, needed) lowering->terms[*id].is_finished = stays;
+        compute_slots(lowering, sweep, &rest, first, (int)smaller(first + step, lowering->end_slot));
+    FOR_EACH (const TermId, id, sweep->sinks)
+        if (is_sorting(group_term(lowering->group, *id))) file_keys(lowering, *id);
+    bool stays = lowering->builder->regions.count == 0 && lowering->first_slot == 0;
+    FOR_EACH (const TermId, id, needed)
+        lowering->terms[*id].is_finished =
+            stays && (lowering->schedule->wait != WAIT_PACKED || group_term(lowering->group, *id)->kind == TERM_SCAN);
 }
 
 static bool has_ragged_end(const Schedule *schedule, Mask dimensions) {
@@ -198,12 +253,14 @@ void visit_points(Lowering *lowering, const Sweep *sweep) {
     Builder *builder = lowering->builder;
     Mask dimensions = 0;
     FOR_EACH (const TermId, id, sweep->sinks) dimensions |= lowering->terms[*id].varies;
-    if (sweep->reductions.count || lowering->schedule->is_staged || !has_ragged_end(lowering->schedule, dimensions)) {
+    bool has_barriers = group_has_scan(lowering->group) || group_has_sorting(lowering->group);
+    if (sweep->reductions.count || has_barriers || lowering->schedule->is_staged ||
+        !has_ragged_end(lowering->schedule, dimensions)) {
         visit_slots(lowering, sweep);
         return;
     }
     ValueId is_whole = emit_is_inside(lowering, lowering->slot_count - 1, dimensions);
-    emit(builder, (Instruction){DO_IF, .operand_count = 1, .operands = &is_whole});
+    emit_if(builder, is_whole);
     Mask masked = lowering->masked;
     lowering->masked = 0;
     visit_slots(lowering, sweep);
@@ -211,5 +268,5 @@ void visit_points(Lowering *lowering, const Sweep *sweep) {
     emit(builder, (Instruction){.kind = DO_ELSE});
     emit_comment(builder, "The threads at the ragged end go element by element.");
     visit_slots(lowering, sweep);
-    emit(builder, (Instruction){.kind = DO_END});
+    emit_end(builder);
 }

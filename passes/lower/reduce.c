@@ -107,7 +107,7 @@ Reductions begin_reductions(Lowering *lowering, const TermList *terms, bool has_
     for (int parts = MAX_STATE; parts > 0; parts--)
         FOR_EACH (const TermId, id, *terms) {
             const Term *term = group_term(lowering->group, *id);
-            if (term->kind != TERM_REDUCE || reducer_table[term->reducer].parts != parts) continue;
+            if (term->kind != TERM_REDUCE || is_sorting(term) || reducer_table[term->reducer].parts != parts) continue;
             if (!try_sharing(lowering, &reductions, *id))
                 PUSH(lowering->plan->arena, &reductions, begin_reduction(lowering, *id, has_loops));
         }
@@ -151,9 +151,7 @@ void end_turn(Lowering *lowering, Reduction *reduction) {
     FOR_EACH (Fold, fold, reduction->folds) {
         State total = total_of_turn(builder, reduction, fold);
         if (!reduction->has_loops) continue;
-        for (int i = 0; i < reduction->part_count; i++)
-            emit(builder, (Instruction){DO_WRITE, .operand_count = 2,
-                                        .operands = (ValueId[]){fold->cells.parts[i], total.parts[i]}});
+        for (int i = 0; i < reduction->part_count; i++) emit_write(builder, fold->cells.parts[i], total.parts[i]);
         fold->tally = empty_tally(reduction);
         fold->items.count = 0;
     }

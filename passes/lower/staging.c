@@ -210,7 +210,8 @@ Point staged_point(Lowering *lowering, TermId id, int slot) {
 static TermList routed_terms(const Lowering *lowering, TermKind kind) {
     TermList terms = {0};
     for (TermId id = 0; id < lowering->group->terms.count; id++)
-        if (group_term(lowering->group, id)->kind == kind && lowering->routes[id].kind != ROUTE_DIRECT)
+        if (group_term(lowering->group, id)->kind == kind && lowering->routes[id].kind != ROUTE_DIRECT &&
+            lowering->routes[id].kind != ROUTE_TALLY)
             PUSH(lowering->plan->arena, &terms, id);
     return terms;
 }
@@ -247,12 +248,12 @@ void stage_in(Lowering *lowering) {
     else
         park(lowering, &loads);
     if (lowering->plan->target.arch >= 80) emit(lowering->builder, (Instruction){.kind = DO_DRAIN});
-    if (lowering->schedule->is_staged) emit(lowering->builder, (Instruction){.kind = DO_BARRIER});
+    if (lowering->schedule->is_staged) emit_barrier(lowering->builder);
 }
 
 void stage_out(Lowering *lowering) {
     TermList stores = routed_terms(lowering, TERM_STORE);
     if (stores.count == 0) return;
-    emit(lowering->builder, (Instruction){.kind = DO_BARRIER});
+    emit_barrier(lowering->builder);
     move_tiles(lowering, &stores, "The block writes its tile out, in the order of global memory.");
 }

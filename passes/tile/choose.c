@@ -13,20 +13,33 @@ static void round_reduced_extents(Tiler *tiler) {
 }
 
 static void tile_by_kind(Tiler *tiler) {
+    const Group *group = tiler->survey.group;
     give_vector(tiler, tiler->schedule->fastest);
-    if (tiler->survey.across == NONE) try_peeling(tiler);
+    if (tiler->survey.across == NONE && !group_has_scan(group) && !group_has_sorting(group)) try_peeling(tiler);
     round_reduced_extents(tiler);
-    if (tiler->survey.across != NONE && !tiler->reduced)
-        tile_transposition(tiler);
+    if (group_has_sorting(group))
+        tile_sorting(tiler);
+    else if (group_has_scan(group))
+        tile_scan(tiler);
     else if (tiler->crossing != NONE)
         tile_rows_and_columns(tiler);
     else if (tiler->reduced)
         (has_bit(tiler->reduced, tiler->schedule->fastest) ? tile_rows : tile_columns)(tiler);
+    else
+        (tiler->survey.across != NONE ? tile_transposition : try_tallying)(tiler);
+}
+
+/* A sort is exact in any order, so batch invariance leaves it alone. */
+static bool has_rounding_fold(const Group *group) {
+    FOR_EACH (const Term, term, group->terms)
+        if (term_folded_axes(term) && term->kind != TERM_SORTED && !is_sorting(term)) return true;
+    return false;
 }
 
 /* A thread with too few bytes in flight takes more results, if the GPU has threads to spare. */
 static void unroll_results(Tiler *tiler) {
     const Dimension *fastest = dimension_of(tiler, tiler->schedule->fastest);
+    if (group_has_sorting(tiler->survey.group)) return;
     if (!fills_gpu(tiler) || has_routes(tiler->schedule) || (fastest->is_peeled && tiler->reduced)) return;
     if (tiler->survey.group->shared_out || used(tiler, LEVEL_CLUSTER) > 1 || used(tiler, LEVEL_LOOP) > 1) return;
     give(tiler, tiler->parallel, LEVEL_UNROLL,
@@ -69,7 +82,7 @@ static const char *tile_group(Tiler *tiler) {
     if (reason) return reason;
     for (int number = 0; number < schedule->count; number++)
         tiler->extents[number] = schedule->dimensions[number].extent;
-    bool is_ordered = tiler->reduced && tiler->survey.plan->options.is_batch_invariant;
+    bool is_ordered = tiler->survey.plan->options.is_batch_invariant && has_rounding_fold(tiler->survey.group);
     if (is_ordered && (reason = tile_invariantly(tiler))) return reason;
     if (!is_ordered) tile_by_kind(tiler);
     FOR_EACH_BIT (number, tiler->reduced) cover_rest(tiler, number);
@@ -86,7 +99,9 @@ static const char *tile_group(Tiler *tiler) {
 }
 
 const char *choose_schedule(const Plan *plan, const Group *group, Schedule *schedule) {
-    Tiler tiler = {survey_group(plan, group), &plan->target, .schedule = schedule};
+    Target target = plan->target;
+    if (group_has_scan(group)) target.largest_cluster = 1;
+    Tiler tiler = {survey_group(plan, group), &target, .schedule = schedule};
     const char *fault = tile_group(&tiler);
     tiler.is_plain = has_routes(schedule) || schedule->dimensions[schedule->fastest].is_peeled;
     return fault && tiler.is_plain ? tile_group(&tiler) : fault;

@@ -22,9 +22,12 @@ static int add_dimension(Tiler *tiler, Mask axes, int innermost) {
 static Mask outermost_class(const Group *group, Mask axes) {
     Mask class = axes;
     FOR_EACH (const Term, term, group->terms)
-        if (term->kind == TERM_REDUCE && (term->axes & axes)) class &= ~term->reduced;
+        if (term->kind != TERM_SORTED && (term->axes & ~term_folded_axes(term) & axes))
+            class &= ~term_folded_axes(term);
     FOR_EACH (const Term, term, group->terms)
-        if (term->kind == TERM_REDUCE && (class & term->reduced)) class &= term->reduced;
+        if (term->kind == TERM_SCAN && (class & ~term->reduced)) class &= ~term->reduced;
+    FOR_EACH (const Term, term, group->terms)
+        if (class & term_folded_axes(term)) class &= term_folded_axes(term);
     return class;
 }
 
@@ -43,6 +46,17 @@ static Mask column_class(const Survey *survey, Mask axes) {
 Mask next_reduced_class(const Survey *survey, Mask axes) {
     Mask class = outermost_class(survey->group, axes);
     return class ? class : column_class(survey, axes);
+}
+
+void order_by_position(Dimension *dimension, Index position) {
+    Mask left = dimension_axes(dimension);
+    for (int i = 0; left; i++) {
+        int outermost = lowest_bit(left);
+        FOR_EACH_BIT (axis, left)
+            if (index_stride(position, axis) > index_stride(position, outermost)) outermost = axis;
+        dimension->axes[i] = outermost;
+        left &= ~bit(outermost);
+    }
 }
 
 const char *gather_dimensions(Tiler *tiler) {
@@ -66,5 +80,7 @@ const char *gather_dimensions(Tiler *tiler) {
         tiler->reduced |= bit(add_dimension(tiler, class, survey->fastest));
         axes &= ~class;
     }
+    FOR_EACH (const Term, term, survey->group->terms)
+        if (term->kind == TERM_SCAN) order_by_position(dimension_of(tiler, schedule->count - 1), term->index);
     return NULL;
 }

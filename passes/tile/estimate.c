@@ -11,8 +11,9 @@
 enum {
 
     BURST_BYTES = 64,
-    REBASING_COST = 6, /* The instructions for each element of a reduction that has a leader. */
-    MOST_WASTE = 4,    /* The caches catch some of what neighbouring blocks leave. */
+    SORTING_COST = 100, /* For each element. */
+    REBASING_COST = 6,  /* The instructions for each element of a reduction that has a leader. */
+    MOST_WASTE = 4,     /* The caches catch some of what neighbouring blocks leave. */
 };
 
 /* How much of each axis one block takes at a time. */
@@ -52,6 +53,7 @@ static bool straddles_lines(const Schedule *schedule, const Term *access) {
 
 /* Memory comes in bursts, and an access that uses only a sliver of each pays for the rest. */
 static double waste(const Schedule *schedule, const Term *access, const int64_t *tile) {
+    if (is_indirect(access)) return 1;
     if (!has_bit(schedule_dimensions_of(schedule, access->index.sum->variables), schedule->fastest)) return 1;
     int64_t bytes = schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] * type_size(access->type);
     double narrowness = bytes < 4 ? 1.8 : bytes < 8 ? 1.15 : bytes < VECTOR_BYTES ? 1.03 : 1;
@@ -62,6 +64,7 @@ static double waste(const Schedule *schedule, const Term *access, const int64_t 
 static double instructions_per_thread(const Schedule *schedule, const Term *term) {
     Mask span = schedule_dimensions_of(schedule, term_span(term));
     double count = (double)schedule_slots(schedule, span) * (double)schedule_factor(schedule, span, LEVEL_LOOP);
+    if (is_sorting(term)) return count * SORTING_COST;
     if (term->kind == TERM_REDUCE && reducer_table[term->reducer].parts > 1)
         return count * (term->reducer == REDUCE_EXP_SUM ? op_table[OP_EXP].cost + REBASING_COST : REBASING_COST);
     return term->kind == TERM_APPLY ? count * op_table[term->op].cost : count;

@@ -18,30 +18,22 @@ enum { UNROLLED = 4, MOST_PARTS = 1024 };
 static const Term *find_model(const Group *group) {
     const Term *model = NULL;
     FOR_EACH (const Term, term, group->terms) {
-        if (term->kind != TERM_REDUCE || !term->reduced) continue;
+        if (!term_folded_axes(term)) continue;
+        if (term->kind == TERM_SORTED || is_sorting(term)) return NULL;
         if (!model) model = term;
-        if (!index_equal(term->index, model->index) || term->is_along_rows != model->is_along_rows) return NULL;
+        if (term->kind != model->kind || !index_equal(term->index, model->index) ||
+            term->is_along_rows != model->is_along_rows)
+            return NULL;
     }
     return model && model->index.offset == 0 ? model : NULL;
 }
 
-static void order_by_position(Dimension *dimension, Index position) {
-    Mask left = dimension_axes(dimension);
-    for (int i = 0; left; i++) {
-        int outermost = lowest_bit(left);
-        FOR_EACH_BIT (axis, left)
-            if (index_stride(position, axis) > index_stride(position, outermost)) outermost = axis;
-        dimension->axes[i] = outermost;
-        left &= ~bit(outermost);
-    }
-}
-
-static void follow_recipe(const Target *target, const Recipe *recipe, Dimension *dimension) {
+static void follow_recipe(const Target *target, const Recipe *recipe, bool is_scan, Dimension *dimension) {
     int64_t *factors = dimension->factors;
     int64_t blocks = power_of_two_at_least(ceiling_divide(dimension->extent, recipe->per_block));
-    if (dimension->extent > recipe->longest_whole)
+    if (!is_scan && dimension->extent > recipe->longest_whole)
         factors[LEVEL_GRID] = smaller(blocks / UNROLLED, MOST_PARTS);
-    else
+    else if (!is_scan)
         factors[LEVEL_CLUSTER] =
             smaller(blocks, power_of_two_at_most(smaller(target->largest_cluster, PORTABLE_CLUSTER)));
     factors[LEVEL_VECTOR] = common_divisor(dimension->extent, recipe->vector);
@@ -59,7 +51,8 @@ const char *tile_invariantly(Tiler *tiler) {
     if (!model) return "batch invariance lets reductions share a kernel only if they have one order";
     Dimension *dimension = dimension_of(tiler, lowest_bit(tiler->reduced));
     order_by_position(dimension, model->index);
-    follow_recipe(tiler->target, model->is_along_rows ? &along_rows : &down_columns, dimension);
+    follow_recipe(tiler->target, model->is_along_rows ? &along_rows : &down_columns, model->kind == TERM_SCAN,
+                  dimension);
     if (dimension->factors[LEVEL_GRID] > 1 && !group->shared_out)
         return "batch invariance always splits a reduction so long";
     if (dimension->factors[LEVEL_GRID] == 1 && group->shared_out)

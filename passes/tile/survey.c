@@ -13,6 +13,14 @@ enum {
     FEWEST_PEELED_VECTORS = 48, /* With fewer, the slot for the ends is too much of a thread's work. */
 };
 
+/* Whether data decides where each element is, so that no order of the threads suits it better than another. */
+static bool is_scattered(const Group *group, const Term *access) {
+    if (!is_indirect(access)) return false;
+    FOR_EACH_BIT (axis, access->index.sum->variables & ~group_term(group, indirect_offset(access))->axes)
+        if (magnitude(index_stride(access->index, axis)) == 1) return false;
+    return true;
+}
+
 static void find_streams(Survey *survey) {
     const Group *group = survey->group;
     int64_t largest = 0;
@@ -21,7 +29,8 @@ static void find_streams(Survey *survey) {
     survey->largest = largest;
     survey->narrowest = (int)sizeof(double);
     FOR_EACH (const Term, term, group->terms) {
-        if (!is_access(term) || access_elements(group, term) * STREAM_RATIO < largest) continue;
+        if (!is_access(term) || access_elements(group, term) * STREAM_RATIO < largest || is_scattered(group, term))
+            continue;
         PUSH(group->pool->arena, &survey->streams, term);
         survey->narrowest = (int)smaller(survey->narrowest, type_size(term->type));
         if (term->kind == TERM_LOAD) survey->streamed_bytes += type_size(term->type);
@@ -36,7 +45,7 @@ static int64_t weight_of(const Group *group, const Term *access) {
 static void find_strides(Survey *survey) {
     int64_t weights[MAX_AXES] = {0};
     FOR_EACH (const Term, term, survey->group->terms) {
-        if (!is_access(term)) continue;
+        if (!is_access(term) || is_scattered(survey->group, term)) continue;
         int64_t weight = weight_of(survey->group, term);
         FOR_EACH_BIT (axis, term->index.sum->variables) {
             if (weight <= weights[axis]) continue;
@@ -49,7 +58,7 @@ static void find_strides(Survey *survey) {
 /* Adds to `unrolled` unless the thread would then hold too much. */
 static bool try_unrolling(Survey *survey, int axis) {
     Mask axes = survey->unrolled | bit(axis);
-    if (has_bit(survey->reduced, axis)) return false;
+    if (has_bit(survey->reduced, axis) || group_has_sorting(survey->group)) return false;
     if (domain_size(&survey->group->domain, axes) > smaller(SHORT_AXIS, survey->most_slots)) return false;
     survey->unrolled = axes;
     return true;
@@ -173,7 +182,9 @@ static bool is_aligned_run(const Survey *survey, const Dimension *dimension, con
     Index first = index_at_lane(survey, dimension, access, width, 0);
     Index last = index_at_lane(survey, dimension, access, width, width - 1);
     int64_t longest = (width - 1) * domain_size(&survey->group->domain, survey->unrolled);
-    if (first.sum != last.sum || magnitude(last.offset - first.offset) > longest) return false;
+    if ((is_indirect(access) && access->step % width) || first.sum != last.sum ||
+        magnitude(last.offset - first.offset) > longest)
+        return false;
     Index lowest = first.offset < last.offset ? first : last;
     return is_aligned(&survey->plan->buffers.items[access->buffer].layout, access->type, lowest, width);
 }

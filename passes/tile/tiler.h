@@ -29,6 +29,9 @@ typedef struct {
 /* Among reduced axes, those of the outermost dimension, or 0 if there is no way to order them. */
 Mask next_reduced_class(const Survey *survey, Mask axes);
 
+/* Orders a dimension's axes as a position counts them. */
+void order_by_position(Dimension *dimension, Index position);
+
 /* Puts each axis in a dimension, and gives the reason if there is no way to, or else NULL. */
 const char *gather_dimensions(Tiler *tiler);
 
@@ -94,6 +97,9 @@ void tile_rows(Tiler *tiler);
 void tile_columns(Tiler *tiler);
 void tile_rows_and_columns(Tiler *tiler);
 void tile_transposition(Tiler *tiler);
+void tile_scan(Tiler *tiler);
+void tile_sorting(Tiler *tiler);
+void try_tallying(Tiler *tiler);
 
 /* Under batch invariance. It gives the reason if the group's reductions have no one order, or else NULL. */
 const char *tile_invariantly(Tiler *tiler);

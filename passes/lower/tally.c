@@ -1,0 +1,98 @@
+/* Tallies: a block adds a scatter's updates up in shared memory, and then adds its totals to the buffer. */
+#include "passes/lower/lowering.h"
+
+/* Shared memory adds 32-bit integers at once, but anything else by trying until no other thread got in between. So
+ * where every update is the same number, the tally counts them. */
+static bool counts(const Lowering *lowering, TermId id) {
+    const Term *store = group_term(lowering->group, id);
+    int64_t blocks = schedule_factor(lowering->schedule, lowering->terms[id].varies, LEVEL_GRID);
+    return group_term(lowering->group, store->operands[0])->kind == TERM_CONSTANT &&
+           domain_size(&lowering->group->domain, store->axes) / blocks < INT32_MAX / 2;
+}
+
+/* Only -0.0 leaves every float as it is. */
+static ValueId emit_nothing(Builder *builder, Type type) {
+    return emit_constant(builder, type, scalar_from_double(type, -0.0));
+}
+
+static TermList tallied_terms(const Lowering *lowering) {
+    TermList terms = {0};
+    for (TermId id = 0; id < lowering->group->terms.count; id++)
+        if (lowering->routes[id].kind == ROUTE_TALLY) PUSH(lowering->plan->arena, &terms, id);
+    return terms;
+}
+
+/* Opens a loop in which the threads take the elements in turn, and a branch for those that get one. */
+static ValueId open_elements(Lowering *lowering, TermId id) {
+    Builder *builder = lowering->builder;
+    int64_t count = lowering->routes[id].count;
+    int threads = schedule_threads(lowering->schedule);
+    ValueId turns =
+        emit_integer_size(builder, (Role){"tally_turns", (Mask)id}, TKC_U32, ceiling_divide(count, threads));
+    ValueId thread = emit(builder, (Instruction){DO_THREAD, .type = TKC_U32});
+    ValueId index =
+        emit_step(builder, thread, emit_like(builder, DO_LOOP, turns, 0), emit_integer(builder, TKC_U32, threads));
+    emit_if(builder, BINARY(LESS, index, emit_integer_size(builder, (Role){"bins", (Mask)id}, TKC_U32, count)));
+    return index;
+}
+
+static void close_elements(Builder *builder) {
+    emit_end(builder);
+    emit_end(builder);
+}
+
+void clear_tallies(Lowering *lowering) {
+    Builder *builder = lowering->builder;
+    TermList terms = tallied_terms(lowering);
+    if (terms.count == 0) return;
+    emit_comment(builder, "The block starts a tally of its own, in shared memory.");
+    FOR_EACH (const TermId, id, terms) {
+        const Buffer *buffer = &lowering->plan->buffers.items[group_term(lowering->group, *id)->buffer];
+        Memory memory = {buffer->name,
+                         SPACE_SHARED,
+                         counts(lowering, *id) ? TKC_U32 : buffer->type,
+                         NONE,
+                         lowering->routes[*id].count,
+                         .is_written = true,
+                         .is_dynamic = true};
+        lowering->terms[*id].staging = PUSH(builder->arena, &builder->kernel->memories, memory);
+        store_shared(builder, lowering->terms[*id].staging, open_elements(lowering, *id), ALWAYS,
+                     emit_nothing(builder, memory.type));
+        close_elements(builder);
+    }
+    emit_barrier(builder);
+}
+
+Element tallied_element(Lowering *lowering, TermId id, Element global) {
+    ValueId one = emit_integer(lowering->builder, TKC_U32, 1);
+    global.memory = lowering->terms[id].staging;
+    if (counts(lowering, id)) global.value = arena_copy(lowering->plan->arena, &one, sizeof one);
+    return global;
+}
+
+static ValueId emit_is_something(Builder *builder, ValueId total) {
+    Type type = type_of(builder, total);
+    ValueId nothing = emit_nothing(builder, type);
+    Type bits = type == TKC_F32 ? TKC_I32 : TKC_I64;
+    if (!is_float(type)) return BINARY(NOT_EQUAL, total, nothing);
+    return BINARY(NOT_EQUAL, emit_bitcast(builder, bits, total), emit_bitcast(builder, bits, nothing));
+}
+
+void flush_tallies(Lowering *lowering) {
+    Builder *builder = lowering->builder;
+    TermList terms = tallied_terms(lowering);
+    if (terms.count == 0) return;
+    emit_comment(builder, "Add the block's tally to the whole.");
+    emit_barrier(builder);
+    FOR_EACH (const TermId, id, terms) {
+        const Term *store = group_term(lowering->group, *id);
+        ValueId index = open_elements(lowering, *id);
+        ValueId total = load_shared(builder, lowering->terms[*id].staging, index);
+        ValueId is_something = emit_is_something(builder, total);
+        if (counts(lowering, *id))
+            total = BINARY(MULTIPLY, emit_cast(builder, store->type, total), emit_leaf(lowering, store->operands[0]));
+        emit(builder, (Instruction){DO_ACCUMULATE, store->type, 1, 3, (ValueId[]){index, is_something, total},
+                                    .memory = lowering->terms[*id].memory});
+        close_elements(builder);
+    }
+}
