@@ -167,6 +167,26 @@ START_TEST(predicates_copies_sends_and_prefetches) {
     ck_assert(is_cubin(compile(_i, 90, CODE_CUBIN), 4) && is_cubin(compile(_i, 120, CODE_CUBIN), 4));
 }
 
+START_TEST(assembles_every_atomic) {
+    static const Type types[] = {TKC_I32, TKC_U32, TKC_I64, TKC_F32, TKC_F64};
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        int memories[] = {(int)types[i], rig_shared("bins", types[i], WARP_SIZE)};
+        for (int j = 0; j < COUNT_OF(memories); j++) {
+            rig_accumulate(memories[j], unknown(TKC_I32, 1), unknown(types[i], 1), unknown(TKC_BOOL, 1));
+            rig_accumulate(memories[j], rig_thread(), rig_constant(types[i], 1), NONE);
+        }
+    }
+    rig_post(TKC_I64, rig_block(), rig_unary(DO_SHUFFLE, rig_poll(TKC_I64, rig_thread(), unknown(TKC_BOOL, 1)), 1),
+             NONE);
+    rig_post(TKC_I64, rig_thread(), rig_poll(TKC_I64, rig_block(), NONE), unknown(TKC_BOOL, 1));
+    const char *ptx = compile(_i, 90, CODE_PTX);
+    ck_assert(count_of("red.relaxed.gpu.global.add", ptx) == 10 &&
+              count_of("@wanted red.relaxed.cta.shared.add", ptx) == 5);
+    ck_assert(count_of("ld.relaxed.gpu.global.b64", ptx) == 2 && count_of("st.relaxed.gpu.global.b64", ptx) == 2);
+    static const int arches[] = {75, 90, 120};
+    for (int i = 0; i < COUNT_OF(arches); i++) ck_assert(is_cubin(compile(_i, arches[i], CODE_CUBIN), 4));
+}
+
 START_TEST(assembles_a_send_of_every_width) {
     rig_cluster(2);
     kernel()->blocks = 2;
@@ -351,6 +371,7 @@ Suite *backends_suite(void) {
     tcase_add_loop_test(tests, assembles_every_operation, first, end);
     tcase_add_loop_test(tests, assembles_every_instruction, first, end);
     tcase_add_loop_test(tests, predicates_copies_sends_and_prefetches, first, end);
+    tcase_add_loop_test(tests, assembles_every_atomic, first, end);
     tcase_add_loop_test(tests, assembles_a_send_of_every_width, first, end);
     tcase_add_loop_test(tests, splices_in_registers, first, end);
     tcase_add_loop_test(tests, gives_ptx_for_a_gpu_newer_than_the_tools, first, end);

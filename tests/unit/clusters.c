@@ -1,60 +1,17 @@
 /* Clusters, dynamic shared memory, copies and splices, in kernels built by hand. They run on TKC_TEST_DEVICE, if it has
  * what they need. */
-#include <stdlib.h>
+#include <string.h>
 
-#include "runtime/cache/load.h"
 #include "runtime/context.h"
 #include "tests/support/api.h"
-#include "tests/support/settings.h"
-#include "tests/unit/simulator_rig.h"
+#include "tests/unit/device_rig.h"
 #include "tests/unit/suites.h"
 
 enum { THREADS = 64 };
 
-static void set_up(void) {
-    rig_open();
-    api_open(getenv("TKC_TEST_DEVICE"));
-}
-
-static void tear_down(void) {
-    api_close();
-    rig_close();
-}
-
-#define MUST(call) ck_assert_msg((call) == TKC_OK, "%s", rig.diagnostic.message)
-
-static Kernel *kernel(void) { return rig.plan.kernels.items; }
-
 static void start_kernel(int64_t blocks, int cluster) {
-    rig_kernel("tkc_test_0", blocks, THREADS);
+    device_rig_kernel(blocks, THREADS);
     rig_cluster(cluster);
-    for (int i = 0; i < rig.plan.buffers.count; i++) {
-        Memory *memory = &kernel()->memories.items[i];
-        memory->is_written = rig.plan.buffers.items[i].kind == BUFFER_RESULT;
-        PUSH(&rig.arena, &kernel()->arguments, (Argument){memory->name, memory->type, i, .parameter = NONE});
-    }
-}
-
-/* The rig's buffers go to the device, and come back after the launch. */
-static void run_kernel(void) {
-    Device *device = api_context->device;
-    tkc_tensor inputs[RIG_BUFFERS], results[RIG_BUFFERS];
-    CachedPlan cached = {.arena.escape = &rig.escape, .plan = rig.plan};
-    Launch launch = {&cached.plan, &cached.loaded, inputs, results, rig.scalars, NULL, &cached.is_captured};
-    for (int i = 0; i < rig.plan.buffers.count; i++) {
-        const Buffer *buffer = &rig.plan.buffers.items[i];
-        (buffer->kind == BUFFER_RESULT ? results : inputs)[buffer->position].data =
-            api_upload(rig.addresses[i], table_bytes(buffer));
-    }
-    MUST(kernel_verify(&rig.arena, kernel(), &rig.diagnostic));
-    MUST(load_plan(api_context, test_backend(), &cached, &rig.diagnostic));
-    MUST(check_clusters(device, &cached, &rig.diagnostic, &(int){0}));
-    MUST(device->functions->launch(device, &launch, &rig.diagnostic));
-    for (int i = 0; i < rig.plan.buffers.count; i++)
-        SUCCEEDS(tkc_copy_to_host(api_context, rig.addresses[i], buffer_address(&launch, i, NULL),
-                                  table_bytes(&rig.plan.buffers.items[i])));
-    unload_plan(&api_context->residents, &cached);
-    arena_close(&cached.arena);
 }
 
 static int counting_input(int64_t count) {
@@ -92,7 +49,7 @@ START_TEST(a_guarded_copy_of_each_width) {
     rig_mark(DO_DRAIN);
     rig_mark(DO_BARRIER);
     rig_store(y, place, rig_load(tile, lanes, rig_with(OP_XOR, place, count / 2), 0, NONE), NONE);
-    run_kernel();
+    device_rig_run();
     for (int i = 0; i < count; i++) ck_assert_uint_eq(word_at(y, i ^ count / 2), i + (i / lanes % 3 ? 8 : 0));
 }
 
@@ -102,7 +59,7 @@ START_TEST(dynamic_arrays_lie_apart_and_fill_the_block) {
     start_kernel(1, 0);
     int arrays[] = {rig_dynamic("first", TKC_U32, THREADS + 1), rig_shared("fixed", TKC_U32, THREADS + 1),
                     rig_dynamic("last", TKC_U32, THREADS)};
-    int position = PUSH(&rig.arena, &kernel()->arguments, (Argument){"skip", TKC_U32, NONE, NONE, 0});
+    int position = PUSH(&rig.arena, &rig_latest_kernel()->arguments, (Argument){"skip", TKC_U32, NONE, NONE, 0});
     ValueId skip = rig_add((Instruction){DO_ARGUMENT, TKC_U32, .immediate = position}, 0, NULL);
     ValueId thread = rig_thread(), total = rig_constant(TKC_U32, 0);
     ValueId places[] = {thread, thread, rig_binary(OP_ADD, thread, skip)};
@@ -114,11 +71,12 @@ START_TEST(dynamic_arrays_lie_apart_and_fill_the_block) {
     rig_store(y, thread, total, NONE);
     for (int run = 0; run < 2; run++) {
         memset(rig.addresses[y], 0, THREADS * sizeof(uint32_t));
-        run_kernel();
+        device_rig_run();
         for (int i = 0; i < THREADS; i++) ck_assert_uint_eq(word_at(y, i), (i ^ 1) * 0x010101L);
-        int64_t spare = (api_context->target.shared_bytes - kernel_shared_bytes(kernel())) / type_size(TKC_U32);
-        kernel()->memories.items[arrays[2]].count += spare;
-        kernel()->arguments.items[position].planned = (Scalar)spare;
+        int64_t spare =
+            (api_context->target.shared_bytes - kernel_shared_bytes(rig_latest_kernel())) / type_size(TKC_U32);
+        rig_latest_kernel()->memories.items[arrays[2]].count += spare;
+        rig_latest_kernel()->arguments.items[position].planned = (Scalar)spare;
     }
     ck_assert_uint_eq(api_activity().compiles, 1);
 }
@@ -139,7 +97,7 @@ START_TEST(a_splice_is_a_load_off_alignment) {
     ValueId start = rig_binary(OP_SUBTRACT, thread, count), low = rig_load(x, lanes, start, 0, NONE);
     ValueId vector = rig_splice(low, rig_load(x, lanes, start, lanes, NONE), count);
     rig_store(y, rig_with(OP_MULTIPLY, thread, lanes), vector, NONE);
-    run_kernel();
+    device_rig_run();
     for (int64_t i = 0; i < THREADS; i++) ck_assert_mem_eq(vectors + i * bytes, row + i * size, (size_t)bytes);
 }
 
@@ -168,7 +126,7 @@ START_TEST(blocks_exchange_in_a_loop) {
     rig_write(value, sum);
     rig_mark(DO_END);
     rig_store(y, block, rig_unary(DO_READ, value, 0), rig_with(OP_EQUAL, thread, THREADS - 1));
-    run_kernel();
+    device_rig_run();
     for (int i = 0; i < blocks; i++) {
         int ranks = size * (size - 1) / 2, total = i / size * size * size + ranks;
         for (int turn = 1; turn < TURNS; turn++) total = total * size + ranks;
@@ -202,7 +160,7 @@ START_TEST(a_send_keeps_the_bits_of_every_width) {
         ValueId place = rig_with(OP_ADD, first, row * ROW_BYTES / size);
         rig_store(y, place_in(block, count, place), rig_load(inbox, VECTOR_BYTES / size, place, 0, NONE), NONE);
     }
-    run_kernel();
+    device_rig_run();
     ck_assert(!memcmp(received, sent + BLOCK_BYTES, BLOCK_BYTES) && !memcmp(received + BLOCK_BYTES, sent, BLOCK_BYTES));
 }
 
@@ -222,14 +180,14 @@ START_TEST(blocks_take_different_bodies) {
         rig_store(y, place_in(block, THREADS, thread), other, NONE);
         rig_mark(body ? DO_END : DO_ELSE);
     }
-    run_kernel();
+    device_rig_run();
     for (int i = 0; i < BLOCKS * THREADS; i++)
         ck_assert_uint_eq(word_at(y, i), (i % THREADS ^ (32 + (i / THREADS >= FIRST_KIND))) + i / THREADS);
 }
 
 Suite *clusters_suite(void) {
     TCase *tests = tcase_create("hand-built kernels");
-    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_checked_fixture(tests, device_rig_open, device_rig_close);
     tcase_add_loop_test(tests, a_guarded_copy_of_each_width, 0, 3);
     tcase_add_test(tests, dynamic_arrays_lie_apart_and_fill_the_block);
     tcase_add_loop_test(tests, a_splice_is_a_load_off_alignment, 0, 2 * TYPE_COUNT);

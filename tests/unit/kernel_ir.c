@@ -1,4 +1,5 @@
-/* What the kernel IR says of clusters, copies and dynamic shared memory: its text, its identity and its rules. */
+/* What the kernel IR says of clusters, copies, atomics and dynamic shared memory: its text, its identity and its rules.
+ */
 #include <string.h>
 
 #include "codegen/launch.h"
@@ -107,6 +108,26 @@ START_TEST(refuses_accesses_that_do_not_suit) {
     REFUSES(instruction(send)->operand_count, 3, "do not suit it");
 }
 
+START_TEST(prints_and_checks_atomics) {
+    int words = PUSH(&rig.arena, &kernel()->memories,
+                     (Memory){"words", .type = TKC_I64, .is_written = true, .is_scattered = true});
+    ValueId thread = rig_thread(), poll = rig_poll(words, thread, NONE),
+            sum = rig_accumulate(slots, thread, thread, NONE);
+    rig_post(words, thread, poll, NONE);
+    ck_assert_int_eq(kernel_verify(&rig.arena, kernel(), &rig.diagnostic), TKC_OK);
+    Text text = {.arena = &rig.arena};
+    kernel_print(&text, kernel());
+    expect_words(text_string(&text), "global words: i64, scattered\n");
+    expect_words(text_string(&text), arena_format(&rig.arena, "%%%d: i64 = poll words[%%%d]", poll, thread));
+    expect_words(text_string(&text), arena_format(&rig.arena, "accumulate slots[%%%d] += %%%d", thread, thread));
+    REFUSES(array(words)->space, SPACE_SHARED, "do not suit it");
+    REFUSES(array(words)->is_written, false, "do not suit it");
+    REFUSES(instruction(poll)->lanes, 2, "do not suit it");
+    REFUSES(instruction(sum)->memory, first, "do not suit it");
+    rig_accumulate(rig_shared("halves", TKC_F16, 32), thread, rig_cast(TKC_F16, thread), NONE);
+    ck_assert_int_eq(kernel_verify(&rig.arena, kernel(), &rig.diagnostic), TKC_ERROR_INTERNAL);
+}
+
 Suite *kernel_ir_suite(void) {
     TCase *tests = tcase_create("clusters and copies");
     tcase_add_checked_fixture(tests, set_up, rig_close);
@@ -115,6 +136,7 @@ Suite *kernel_ir_suite(void) {
     tcase_add_test(tests, only_the_last_dynamic_size_is_left_to_the_launch);
     tcase_add_test(tests, refuses_what_no_gpu_does);
     tcase_add_test(tests, refuses_accesses_that_do_not_suit);
+    tcase_add_test(tests, prints_and_checks_atomics);
     Suite *suite = suite_create("kernel IR");
     suite_add_tcase(suite, tests);
     return suite;

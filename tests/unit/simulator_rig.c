@@ -30,6 +30,7 @@ void rig_update_in_place(int parameter, int result) {
 }
 
 static Kernel *kernel(void) { return &rig.plan.kernels.items[rig.plan.kernels.count - 1]; }
+Kernel *rig_latest_kernel(void) { return kernel(); }
 
 void rig_kernel(const char *name, int64_t blocks, int threads) {
     PUSH(&rig.arena, &rig.plan.kernels, (Kernel){.name = name, .blocks = blocks, .threads = threads});
@@ -81,6 +82,11 @@ ValueId rig_with(Op op, ValueId left, int64_t constant) {
     return rig_binary(op, left, rig_constant(type_of(left), constant));
 }
 
+ValueId rig_where(ValueId guard, ValueId yes, ValueId no) {
+    return rig_add((Instruction){.kind = DO_APPLY, .type = type_of(yes), .op = OP_WHERE}, 3,
+                   (ValueId[]){guard, yes, no});
+}
+
 ValueId rig_cast(Type type, ValueId value) {
     return rig_add((Instruction){.kind = DO_APPLY, .type = type, .op = OP_CAST}, 1, &value);
 }
@@ -103,9 +109,30 @@ ValueId rig_load(int memory, int lanes, ValueId index, int64_t immediate, ValueI
     return rig_add(load, 2, (ValueId[]){index, guard_or_true(guard)});
 }
 
-ValueId rig_store(int memory, ValueId index, ValueId value, ValueId guard) {
-    Instruction store = {.kind = DO_STORE, .type = type_of(value), .lanes = lanes_of(value), .memory = memory};
+static ValueId add_store(InstructionKind kind, int memory, ValueId index, ValueId value, ValueId guard) {
+    Instruction store = {.kind = kind, .type = type_of(value), .lanes = lanes_of(value), .memory = memory};
     return rig_add(store, 3, (ValueId[]){index, guard_or_true(guard), value});
+}
+
+ValueId rig_store(int memory, ValueId index, ValueId value, ValueId guard) {
+    return add_store(DO_STORE, memory, index, value, guard);
+}
+
+ValueId rig_accumulate(int memory, ValueId index, ValueId value, ValueId guard) {
+    return add_store(DO_ACCUMULATE, memory, index, value, guard);
+}
+
+ValueId rig_post(int memory, ValueId index, ValueId value, ValueId guard) {
+    return add_store(DO_POST, memory, index, value, guard);
+}
+
+ValueId rig_scatter(int memory, ValueId index, ValueId value, ValueId guard) {
+    kernel()->memories.items[memory].is_scattered = true;
+    return rig_store(memory, index, value, guard);
+}
+
+ValueId rig_poll(int memory, ValueId index, ValueId guard) {
+    return rig_add((Instruction){DO_POLL, TKC_I64, .memory = memory}, 2, (ValueId[]){index, guard_or_true(guard)});
 }
 
 ValueId rig_copy(int target, ValueId place, int memory, int lanes, ValueId index, int64_t immediate, ValueId guard) {

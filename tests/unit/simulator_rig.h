@@ -28,6 +28,7 @@ int rig_buffer(BufferKind kind, const char *name, Type type, int64_t count, int6
 void rig_update_in_place(int parameter, int result);
 
 void rig_kernel(const char *name, int64_t blocks, int threads);
+Kernel *rig_latest_kernel(void);
 int rig_shared(const char *name, Type type, int64_t count);
 int rig_dynamic(const char *name, Type type, int64_t count);
 void rig_cluster(int blocks);
@@ -39,6 +40,7 @@ ValueId rig_thread(void);
 ValueId rig_block(void);
 ValueId rig_binary(Op op, ValueId left, ValueId right);
 ValueId rig_with(Op op, ValueId left, int64_t constant);
+ValueId rig_where(ValueId guard, ValueId yes, ValueId no);
 ValueId rig_cast(Type type, ValueId value);
 
 /* An instruction with its operand's type and lanes. */
@@ -52,6 +54,10 @@ ValueId rig_store(int memory, ValueId index, ValueId value, ValueId guard);
 ValueId rig_copy(int target, ValueId place, int memory, int lanes, ValueId index, int64_t immediate, ValueId guard);
 ValueId rig_send(int memory, ValueId peer, ValueId index, ValueId value, ValueId guard);
 ValueId rig_prefetch(int memory, ValueId index, int64_t immediate, ValueId guard);
+ValueId rig_accumulate(int memory, ValueId index, ValueId value, ValueId guard);
+ValueId rig_post(int memory, ValueId index, ValueId value, ValueId guard);
+ValueId rig_poll(int memory, ValueId index, ValueId guard);
+ValueId rig_scatter(int memory, ValueId index, ValueId value, ValueId guard); /* It marks the array as scattered. */
 ValueId rig_arrive(bool releases);
 ValueId rig_splice(ValueId low, ValueId high, ValueId count);
 
