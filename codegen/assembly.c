@@ -60,15 +60,16 @@ static Assembly spell_update(const Writer *writer, const Instruction *it, int ad
 }
 
 /* The f32 adder in global memory flushes subnormal operands and sums to zero. From 2^-101 up, an addend cannot tell: a
- * subnormal element is under half its last place, and so is a subnormal sum. A zero changes only a negative zero, which
+ * subnormal element is under half its last place, and no sum is subnormal. A zero changes only a negative zero, which
  * one swap does with no wait. The few addends between are added here, and swapped in until no one has come between. */
 static Assembly spell_global_f32_sum(const Writer *writer) {
     static const char addition[] =
         ".reg .pred large, small, zero, again; .reg .b32 size, seen, old, sum; abs.f32 size, %1; "
-        "setp.geu.and.f32 large|small, size, 0f0D000000, wanted; setp.eq.and.f32 zero|again, size, 0f00000000, small; "
-        "@large red.relaxed.gpu.global.add.f32 [%0], %1; "
+        "setp.geu.and.f32 large|small, size, 0f0D000000, wanted; "
+        "@large red.relaxed.gpu.global.add.f32 [%0], %1; @!small bra added; "
+        "setp.eq.f32 zero, size, 0f00000000; "
         "@zero atom.relaxed.gpu.global.cas.b32 _, [%0], 0x80000000, %1; "
-        "@!again bra added; ld.relaxed.gpu.global.b32 seen, [%0]; "
+        "@zero bra added; ld.relaxed.gpu.global.b32 seen, [%0]; "
         "add_here: mov.b32 old, seen; add.rn.f32 sum, old, %1; setp.ne.b32 again, sum, old; "
         "@again atom.relaxed.gpu.global.cas.b32 seen, [%0], old, sum; setp.ne.b32 again, seen, old; "
         "@again bra add_here; added:";

@@ -71,10 +71,10 @@ static const uint32_t small_floats[] = {0,          1,          0x00400000, 0x00
 
 enum { SAMPLES = 2 * COUNT_OF(small_floats), PAIRS = SAMPLES * SAMPLES };
 
-/* As an f64, all but the last two are subnormal. */
+/* As an f64, the first four are zero or subnormal too. */
 static Scalar sample(Type type, int number) {
     Scalar size = small_floats[number / 2];
-    return (type == TKC_F64 ? size << 23 : size) | (Scalar)(number % 2) << (8 * type_size(type) - 1);
+    return (type == TKC_F64 ? size << 29 : size) | (Scalar)(number % 2) << (8 * type_size(type) - 1);
 }
 
 START_TEST(a_sum_keeps_subnormals_and_the_sign_of_zero) {
@@ -126,7 +126,7 @@ START_TEST(of_stores_that_collide_one_stays_whole) {
     rig_scatter(y, rig_with(OP_MULTIPLY, rig_with(OP_AND, rig_thread(), 2), lanes), value, NONE);
     run(_i % 2);
     for (int i = 0; i < PLACES * lanes; i++) {
-        int first = *element(y, i);
+        int first = (unsigned char)*element(y, i);
         ck_assert(i / lanes % 2 ? first == 9 : first >= 1 && first <= CHOICES);
         ck_assert_uint_eq(bits_at(y, i), i / lanes % 2 ? 9 : bits_at(x, (int64_t)(first - 1) * lanes));
     }
