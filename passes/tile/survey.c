@@ -15,7 +15,7 @@ enum {
 
 static void find_streams(Survey *survey) {
     const Group *group = survey->group;
-    int64_t largest = 0;
+    int64_t largest = 1; /* The first half of a split may have no access yet. */
     FOR_EACH (const Term, term, group->terms)
         if (is_access(term)) largest = larger(largest, access_elements(group, term));
     survey->largest = largest;
