@@ -11,7 +11,7 @@ static void keep(Builder *builder, Value value) {
 
 static void check(Builder *builder, const char *title) {
     Trial trial = finish_building(builder);
-    ck_assert(run_trial(&trial, title, NULL));
+    ck_assert(run_trial(&trial, title));
 }
 
 /* Operand i runs along the i-th axis from the end, so that broadcasting makes every combination. */

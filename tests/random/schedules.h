@@ -2,10 +2,10 @@
 #ifndef TESTS_RANDOM_SCHEDULES_H
 #define TESTS_RANDOM_SCHEDULES_H
 
+#include "ir/plan.h"
 #include "tests/random/dice.h"
 
-/* Another schedule for a group, which may well be invalid. `group` and `schedule` start where the stages "fused" and
- * "schedule" print that group. */
-const char *vary_schedule(Arena *arena, Dice *dice, const char *group, const char *schedule);
+/* Valid schedules for all the groups of a plan that has been tiled, as --schedule takes them. */
+const char *random_schedules(const Plan *plan, Dice *dice);
 
 #endif

@@ -75,6 +75,8 @@ void print_tensor(Text *text, const Tensor *tensor) {
 
 /* ---- Data ---- */
 
+enum { MINUS_INFINITY = 3 };
+
 /* clang-format off */
 static const double special_floats[SPECIAL_COUNT] = {
     0, -0.0, INFINITY, -INFINITY, NAN, 1, -1, 0.5, -0.5, 1.5, 2.5, -2.5, 2, 3, -3, 0.1, 7, 1e-5, 3.14159265358979,
@@ -125,15 +127,39 @@ static Scalar edge_value(Dice *dice, Type type, int64_t position) {
     return type_size(type) <= 2 ? keep_bits(type, (uint64_t)position) : near_tie(dice, type);
 }
 
-static Scalar make_value(Dice *dice, const Tensor *tensor, Data data, int64_t position) {
+/* What all of a tensor's elements have in common. */
+typedef struct {
+    double centre;
+    int64_t size, run;
+} Trend;
+
+static Trend random_trend(Dice *dice, const Tensor *tensor) {
+    static const double centres[] = {30, -100, 1000, -5000};
+    Trend trend = {ONE_OF(dice, centres), .size = shape_size(&tensor->shape)};
+    trend.run = 1 + roll(dice, (trend.size >> roll(dice, 6)) + 1);
+    return trend;
+}
+
+static Scalar moved_value(Dice *dice, Type type, double scale, double offset) {
+    Scalar plain = plain_value(dice, type);
+    return is_float(type) ? scalar_from_double(type, scalar_to_double(type, plain) * scale + offset) : plain;
+}
+
+static Scalar make_value(Dice *dice, const Tensor *tensor, Data data, Trend trend, int64_t position) {
     Type type = tensor->type;
     switch (data) {
     case DATA_PLAIN: break;
     case DATA_TIED: return scalar_from_integer(type, roll(dice, 5) - 2);
     case DATA_SPRINKLED:
         /* There are few, or else every long reduction would be NaN. The first five are the most special. */
-        if (roll(dice, shape_size(&tensor->shape) / 6 + 2) > 0) break;
+        if (roll(dice, trend.size / 6 + 2) > 0) break;
         return special_value(type, roll(dice, chance(dice, 70) ? 5 : SPECIAL_COUNT));
+    case DATA_FAR: return moved_value(dice, type, 1, trend.centre);
+    case DATA_RISING: return moved_value(dice, type, 0.125, 60 * (double)position / (double)trend.size - 30);
+    case DATA_STEEP: return moved_value(dice, type, 60, 0);
+    case DATA_MASKED:
+        if (position / trend.run % 2) break;
+        return is_float(type) ? special_value(type, MINUS_INFINITY) : 0;
     case DATA_WILD: return keep_bits(type, roll_bits(dice));
     case DATA_SPECIAL: return special_value(type, (int)(position % SPECIAL_COUNT));
     case DATA_EDGES: return edge_value(dice, type, position);
@@ -142,6 +168,7 @@ static Scalar make_value(Dice *dice, const Tensor *tensor, Data data, int64_t po
 }
 
 void fill_tensor(const Tensor *tensor, Dice *dice, Data data) {
-    for (int64_t i = 0, size = shape_size(&tensor->shape); i < size; i++)
-        scalar_store(tensor->type, tensor->block + element_place(tensor, i), make_value(dice, tensor, data, i));
+    Trend trend = random_trend(dice, tensor);
+    for (int64_t i = 0; i < trend.size; i++)
+        scalar_store(tensor->type, tensor->block + element_place(tensor, i), make_value(dice, tensor, data, trend, i));
 }

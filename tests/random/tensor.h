@@ -9,6 +9,10 @@ typedef enum {
     DATA_PLAIN,     /* Of moderate size. */
     DATA_TIED,      /* A few small whole numbers. */
     DATA_SPRINKLED, /* Plain, with special values here and there. */
+    DATA_FAR,       /* Plain, but around a number far from zero. */
+    DATA_RISING,    /* Plain, on a slope, so that a running maximum keeps changing. */
+    DATA_STEEP,     /* So far apart that most exponentials underflow or overflow. */
+    DATA_MASKED,    /* Plain, with long runs of -inf. */
     DATA_WILD,      /* Any bits. */
     DATA_SPECIAL,   /* The special values in turn. */
     DATA_EDGES,     /* The special values, then every value of a short type or those on which a conversion turns. */

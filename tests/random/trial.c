@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/private.h"
+#include "passes/pipeline.h"
+#include "runtime/graph.h"
 #include "tests/random/schedules.h"
 #include "tests/support/settings.h"
 
@@ -115,6 +116,7 @@ static char **upload(const Trial *trial, char *const *host) {
 typedef struct {
     bool no_fuse;
     const char *schedule; /* Or NULL for the tiler's. */
+    bool repeats;         /* It is compiled and run a second time, and must give the same bits. */
 } Way;
 
 static tkc_error *compile(const Trial *trial, const char *source, Way way, tkc_graph **graph) {
@@ -123,29 +125,59 @@ static tkc_error *compile(const Trial *trial, const char *source, Way way, tkc_g
                                    .math = trial->math,
                                    .no_fuse = way.no_fuse,
                                    .is_static = trial->is_static,
-                                   .backend = test_backend()};
+                                   .backend = test_backend(),
+                                   .is_batch_invariant = trial->is_batch_invariant};
     tkc_error *error = tkc_compile(test_device, source, &options, graph);
     return error || !way.schedule ? error : tkc_set_schedule(*graph, way.schedule);
 }
 
-static tkc_error *emit(const Trial *trial, Way way, const char *stage, const char **text) {
+static void shrink_target(const Trial *trial) {
+    tkc_restore_target(test_device);
+    require(tkc_shrink_target(test_device, trial->limits));
+}
+
+static tkc_error *assemble(const Trial *trial, Way way) {
     const tkc_tensor *tensors = views(trial, own_blocks(trial));
     size_t inputs = (size_t)trial->inputs.count;
     tkc_graph *graph = NULL;
-    tkc_output *output = NULL;
+    tkc_output *cubin = NULL;
     tkc_error *error = compile(trial, trial->source, way, &graph);
     if (!error)
-        error = tkc_emit(graph, tensors, inputs, tensors + inputs, (size_t)trial->outcomes.count, stage, &output);
-    *text = error ? "" : arena_format(trial->arena, "%s", output->data);
-    tkc_output_free(output);
+        error = tkc_emit(graph, tensors, inputs, tensors + inputs, (size_t)trial->outcomes.count, "cubin", &cubin);
+    tkc_output_free(cubin);
     tkc_graph_free(graph);
     return error;
 }
 
-const char *emit_trial(const Trial *trial, const char *stage) {
-    const char *text;
-    require(emit(trial, (Way){0}, stage, &text));
-    return text;
+/* The plan that a run would have, up to a pass or else in full. The caller frees the graph, which the plan needs. */
+static tkc_graph *make_plan(const Trial *trial, Way way, const char *last_pass, Plan *plan) {
+    const tkc_tensor *tensors = views(trial, own_blocks(trial));
+    size_t inputs = (size_t)trial->inputs.count, results = (size_t)trial->outcomes.count;
+    Call *call = NEW(trial->arena, Call, 1);
+    Diagnostic diagnostic;
+    tkc_graph *graph = NULL;
+    require(compile(trial, trial->source, way, &graph));
+    Status status = read_call(call, graph, tensors, inputs, tensors + inputs, results, false, &diagnostic);
+    if (status == TKC_OK) status = start_plan(trial->arena, graph, call, &diagnostic, plan);
+    if (status == TKC_OK) status = run_pipeline(plan, last_pass, NULL, &diagnostic);
+    require(graph_error(graph, status, &diagnostic));
+    return graph;
+}
+
+static Mask kinds_of(const Trial *trial, Way way) {
+    Plan plan;
+    tkc_graph *graph = make_plan(trial, way, NULL, &plan);
+    Mask kinds = find_kinds(&plan);
+    tkc_graph_free(graph);
+    return kinds;
+}
+
+static Way with_random_schedules(const Trial *trial, Dice *dice) {
+    Plan plan;
+    tkc_graph *graph = make_plan(trial, (Way){0}, "tile", &plan);
+    Way way = {.schedule = random_schedules(&plan, dice)};
+    tkc_graph_free(graph);
+    return way;
 }
 
 static tkc_error *run_reference(const Trial *trial, const char *source, const tkc_tensor *inputs,
@@ -172,35 +204,6 @@ static tkc_error *run_on_device(const Trial *trial, Way way, char *const *host) 
     }
     tkc_graph_free(graph);
     return error;
-}
-
-/* Only a refusal makes a schedule invalid. Any other error is left for the run to report. */
-static bool is_valid(const Trial *trial, const char *schedule) {
-    const char *text;
-    tkc_error *error = emit(trial, (Way){.schedule = schedule}, "schedule", &text);
-    bool is_refused = error && error->status == TKC_ERROR_ARGUMENT;
-    tkc_error_free(error);
-    return !is_refused;
-}
-
-/* Each kernel in turn takes the first random schedule that is valid, or else keeps the tiler's. */
-static const char *random_schedules(const Trial *trial, Dice *dice) {
-    enum { MOST_TRIES = 16 };
-    const char *group = emit_trial(trial, "fused"), *line = emit_trial(trial, "schedule");
-    const char *whole = line, *earlier = "";
-    for (; *line; line = strchr(line, '\n') + 1) {
-        group = strstr(group, " over (") + 1;
-        const char *later = strchr(line, '\n');
-        for (int attempt = 0; attempt < MOST_TRIES; attempt++) {
-            const char *varied = vary_schedule(trial->arena, dice, group, line);
-            const char *tried = arena_format(trial->arena, "%s%s%s", earlier, varied, later);
-            if (!is_valid(trial, tried)) continue;
-            whole = tried;
-            break;
-        }
-        earlier = arena_format(trial->arena, "%.*s\n", (int)(strlen(whole) - strlen(later)), whole);
-    }
-    return whole;
 }
 
 typedef struct {
@@ -268,9 +271,19 @@ static const char *complain_of(const Trial *trial, tkc_error *error) {
     return complaint;
 }
 
+static const char *judge_repetition(const Trial *trial, Way way, char *const *first) {
+    char **second = copy_blocks(trial);
+    const char *complaint = complain_of(trial, run_on_device(trial, way, second));
+    for (int i = 0; !complaint && i < tensor_count(trial); i++)
+        if (memcmp(first[i], second[i], tensor_at(trial, i)->bytes) != 0)
+            complaint = arena_format(trial->arena, "a second run left other bits in the block of tensor %d", i);
+    return complaint;
+}
+
 static const char *judge(const Trial *trial, const Expectation *expectation, Way way) {
     char **blocks = copy_blocks(trial);
     const char *complaint = complain_of(trial, run_on_device(trial, way, blocks));
+    if (!complaint && way.repeats) complaint = judge_repetition(trial, way, blocks);
     for (int i = 0; !complaint && i < trial->outcomes.count; i++)
         complaint = judge_elements(trial, i, expectation, blocks);
     for (int i = 0; !complaint && i < tensor_count(trial); i++)
@@ -279,13 +292,24 @@ static const char *judge(const Trial *trial, const Expectation *expectation, Way
     return complaint;
 }
 
+static void print_limits(Text *text, tkc_target_limits limits) {
+    if (!limits.multiprocessors) return;
+    text_print(text,
+               "# shrunk to %d multiprocessors of %d threads, %d bytes of registers and %d of shared memory, "
+               "clusters of %d, and %d times slower\n",
+               limits.multiprocessors, limits.threads_per_multiprocessor, limits.register_bytes, limits.shared_bytes,
+               limits.largest_cluster, limits.slowdown);
+}
+
 static bool passes(const Trial *trial, const char *title, Way way, const char *complaint) {
     static const char *const math_names[] = {"default", "precise", "fast"};
     if (!complaint) return true;
     Text text = {.arena = trial->arena};
     text_print(&text, "FAILED %s: %s\n%s", title, complaint, trial->source);
-    text_print(&text, "# --arch sm_%d --math %s%s%s\n", tkc_context_arch(test_device), math_names[trial->math],
-               trial->is_static ? " --static" : "", way.no_fuse ? " --no-fuse" : "");
+    text_print(&text, "# --arch sm_%d --math %s%s%s%s\n", tkc_context_arch(test_device), math_names[trial->math],
+               trial->is_static ? " --static" : "", trial->is_batch_invariant ? " --batch-invariant" : "",
+               way.no_fuse ? " --no-fuse" : "");
+    print_limits(&text, trial->limits);
     if (way.schedule) text_print(&text, "# --schedule '%s'\n", way.schedule);
     for (int i = 0; i < tensor_count(trial); i++) {
         bool is_input = i < trial->inputs.count;
@@ -297,21 +321,38 @@ static bool passes(const Trial *trial, const char *title, Way way, const char *c
     return false;
 }
 
-bool run_trial(const Trial *trial, const char *title, Dice *dice) {
+static bool runs_as_expected(const Trial *trial, const char *title, const Expectation *expectation, Way way) {
+    return passes(trial, title, way, judge(trial, expectation, way));
+}
+
+static bool prepare(const Trial *trial, const char *title, Expectation *expectation) {
+    shrink_target(trial);
+    const char *complaint = complain_of(trial, find_expectation(trial, expectation));
+    return passes(trial, arena_format(trial->arena, "%s by the reference", title), (Way){0}, complaint);
+}
+
+bool run_trial(const Trial *trial, const char *title) {
     Expectation expectation;
-    Way way = {0};
-    const char *complaint = complain_of(trial, find_expectation(trial, &expectation));
-    if (!passes(trial, arena_format(trial->arena, "%s by the reference", title), way, complaint)) return false;
-    if (!passes(trial, title, way, judge(trial, &expectation, way))) return false;
-    if (!dice) return true;
-    way = chance(dice, 35) ? (Way){.no_fuse = true} : (Way){.schedule = random_schedules(trial, dice)};
-    return passes(trial, title, way, judge(trial, &expectation, way));
+    return prepare(trial, title, &expectation) && runs_as_expected(trial, title, &expectation, (Way){0});
+}
+
+/* Threads race only on a GPU. On the simulator, bits could differ only by the plan, which one repetition tests. */
+bool explore_trial(const Trial *trial, const char *title, Dice *dice, Reached *reached) {
+    Expectation expectation;
+    Way way = {.repeats = true};
+    if (!prepare(trial, title, &expectation) || !runs_as_expected(trial, title, &expectation, way)) return false;
+    reached->planned = kinds_of(trial, way);
+    way = chance(dice, 25) ? (Way){.no_fuse = true} : with_random_schedules(trial, dice);
+    way.repeats = tests_use_gpu();
+    if (!runs_as_expected(trial, title, &expectation, way)) return false;
+    reached->varied = way.schedule ? kinds_of(trial, way) : 0;
+    return true;
 }
 
 bool assemble_trial(const Trial *trial, const char *title, Dice *dice) {
-    Way way = {.schedule = chance(dice, 30) ? random_schedules(trial, dice) : NULL};
-    const char *cubin;
-    return passes(trial, title, way, complain_of(trial, emit(trial, way, "cubin", &cubin)));
+    shrink_target(trial);
+    Way way = chance(dice, 30) ? with_random_schedules(trial, dice) : (Way){0};
+    return passes(trial, title, way, complain_of(trial, assemble(trial, way)));
 }
 
 double trial_sharpness(const Trial *trial) {

@@ -2,6 +2,8 @@
 #ifndef TESTS_RANDOM_TRIAL_H
 #define TESTS_RANDOM_TRIAL_H
 
+#include "runtime/private.h"
+#include "tests/random/kinds.h"
 #include "tests/random/tensor.h"
 
 typedef struct {
@@ -16,7 +18,8 @@ typedef struct {
      * be from the reference's. Infinity allows anything. See generator/bounds.h. */
     const char *bounds;
     tkc_math math;
-    bool is_static;
+    bool is_static, is_batch_invariant;
+    tkc_target_limits limits;
     ARRAY(Tensor) inputs;
     ARRAY(Outcome) outcomes;
 } Trial;
@@ -31,12 +34,16 @@ bool tests_use_gpu(void);
 /* Has the simulator plan for this GPU, unless TKC_TEST_ARCH names one. A real GPU is too slow to open again. */
 void simulate_arch(const char *arch);
 
-/* Runs the graph as the compiler plans it. With dice it runs again, unfused or under random schedules. It prints what
- * goes wrong, under the title. */
-bool run_trial(const Trial *trial, const char *title, Dice *dice);
+/* The kinds of kernel that a trial ran. */
+typedef struct {
+    Mask planned, varied; /* By the tiler's choice, and under random schedules. */
+} Reached;
 
-/* What tkc_emit gives for a stage that is text. */
-const char *emit_trial(const Trial *trial, const char *stage);
+/* Runs the graph as the compiler plans it. It prints what goes wrong, under the title. */
+bool run_trial(const Trial *trial, const char *title);
+
+/* The same, and then again for the same bits, and then unfused or under random schedules. */
+bool explore_trial(const Trial *trial, const char *title, Dice *dice, Reached *reached);
 
 /* Compiles the graph to a cubin, now and then under random schedules, and runs nothing. */
 bool assemble_trial(const Trial *trial, const char *title, Dice *dice);

@@ -16,13 +16,15 @@ const char bounds_library[] =
     "const F64 = (2.0 ** -51, 2.0 ** -1069, 2.0 ** 1023)\n"
     "def amount(v) { return where(isfinite(v), abs(f64(v)), 0) }\n"
     "def unknown_if(c, r) { return where(c | isnan(r), inf, r) }\n"
-    "def edge(v, r, side) { return where(r > 0, v + side * (r + amount(v) * F64[0]), f64(v)) }\n"
+    "def reach(v, r) { return where(r > 0, r + amount(v) * F64[0], 0) }\n"
+    "def edge(v, step) { return where(step != 0, v + step, v) }\n"
     "def gap(a, b) { return where((a == b) | (isnan(a) & isnan(b)), 0, abs(f64(a) - b)) }\n"
     "def flushable(v, r) { return where((abs(v) - r < CHEAP[1]) & (abs(v) + r > 0), r + CHEAP[1], r) }\n"
     "def unrounded(v, r, p) { return unknown_if(isinf(v), r + p[0] * amount(v) + p[1]) }\n"
     "def settle(v, spread, ulps, slack, p) {\n"
-    "    r = spread + ulps * p[0] * (amount(v) + spread) + slack + p[1]\n"
-    "    return unknown_if((amount(v) + r > p[2]) & (amount(v) - r < 4 * p[2]), r)\n"
+    "    size = amount(v)\n"
+    "    r = spread + ulps * p[0] * (size + spread) + slack + p[1]\n"
+    "    return unknown_if((size + r > p[2]) & (size - r < 4 * p[2]), r)\n"
     "}\n"
     "def summed(v, r, ulps, p, axis=None, keepdims=False) {\n"
     "    whole = sum(amount(v), axis, keepdims)\n"
@@ -54,16 +56,22 @@ static const char *radius_as_term(Builder *builder, const Value *term) {
 /* An operand as the operation sees it. The radius may be NULL. */
 typedef struct {
     const char *center, *radius;
+    const char *edges[2]; /* Its bottom and its top, if it has a radius. */
 } Ball;
 
 static Ball operand_ball(Builder *builder, const Form *form, Value operand, char class, Type working) {
-    if (operand.is_literal || class == 'b') return (Ball){operand.name, NULL};
-    Ball ball = {FORMAT(builder, "f64(%s(%s))", type_name(working), operand.name), operand.radius};
+    if (operand.is_literal || class == 'b') return (Ball){.center = operand.name};
+    const char *center = FORMAT(builder, "f64(%s(%s))", type_name(working), operand.name);
+    Ball ball = {define_bound(builder, center), .radius = operand.radius};
     if (form->traits & ADDS) operand.radius = ball.radius = radius_as_term(builder, &operand);
     if (form->traits & CHEAPENS && is_cheap(builder, working)) {
         const char *radius = radius_of(builder, &operand);
         ball.radius = define_bound(builder, FORMAT(builder, "flushable(%s, %s)", ball.center, radius));
     }
+    if (!ball.radius) return ball;
+    const char *reach = define_bound(builder, FORMAT(builder, "reach(%s, %s)", ball.center, ball.radius));
+    ball.edges[0] = define_bound(builder, FORMAT(builder, "edge(%s, -%s)", ball.center, reach));
+    ball.edges[1] = define_bound(builder, FORMAT(builder, "edge(%s, %s)", ball.center, reach));
     return ball;
 }
 
@@ -71,8 +79,7 @@ static Ball operand_ball(Builder *builder, const Form *form, Value operand, char
 static const char *corner(Builder *builder, const Form *form, const Ball *balls, Mask moved, Mask high) {
     const char *names[MAX_ARITY] = {0};
     for (int i = 0; i < form_arity(form); i++) names[i] = balls[i].center;
-    FOR_EACH_BIT (i, moved)
-        names[i] = FORMAT(builder, "edge(%s, %s, %d)", balls[i].center, balls[i].radius, has_bit(high, i) ? 1 : -1);
+    FOR_EACH_BIT (i, moved) names[i] = balls[i].edges[has_bit(high, i)];
     return substitute(builder, form->pattern, names);
 }
 

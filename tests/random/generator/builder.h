@@ -20,11 +20,13 @@ typedef struct {
     bool may_narrow;   /* Whether the graph may convert to a narrow float. */
     bool may_be_cheap; /* Whether the compiler may use the cheaper forms of operations. */
     int64_t most_elements;
-    bool has_rows; /* Most reductions are over the last axis, and most tensors lie as `rows` says. */
+    Mask favoured_axes; /* Most reductions are over these, if there are any and the operand has them. */
+    bool has_rows;      /* Most tensors lie as `rows` says. */
     Rows rows;
     Text signature, body, results, returned;
     Text bounds_body, bounds_results, bounds_returned;
     ARRAY(Value) values;
+    Value wanted; /* If it has a name, it is to be a result as well as the last value. */
 } Builder;
 
 Builder start_building(Arena *arena, uint64_t seed, tkc_math math, bool may_narrow);

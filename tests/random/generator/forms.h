@@ -45,6 +45,13 @@ bool broadcast_shapes(const Shape *a, const Shape *b, Shape *both);
 Value apply_form(Builder *builder, const Form *form, const Value *operands);
 Value apply_pattern(Builder *builder, const char *pattern, const Value *operands);
 
+static inline Value unary(Builder *builder, const char *pattern, Value x) {
+    return apply_pattern(builder, pattern, &x);
+}
+static inline Value binary(Builder *builder, const char *pattern, Value a, Value b) {
+    return apply_pattern(builder, pattern, (Value[]){a, b});
+}
+
 /* Only an exact value may be converted to a type that is no float. */
 Value apply_cast(Builder *builder, Type type, const Value *operand);
 

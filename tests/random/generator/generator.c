@@ -1,11 +1,13 @@
 /* A random graph is one parameter, a few random steps, and some of their values as results. */
 #include "tests/random/generator/generator.h"
 
+#include "tests/random/generator/norms.h"
 #include "tests/random/generator/reductions.h"
 #include "tests/random/generator/views.h"
 
-/* Most graphs are small, for speed. The rest are short, and large enough for the schedules of large tensors. */
-enum { SMALL = 5000, LARGE = 140000 };
+/* Most graphs are small, for speed. The rest are short, and large enough for the schedules of large tensors, on a
+ * shrunk GPU or on a whole one. */
+enum { SMALL = 5000, MEDIUM = 16000, LARGE = 140000 };
 
 typedef void Step(Builder *builder);
 
@@ -35,6 +37,48 @@ static Shape random_shape(Builder *builder) {
         shape.extents[order[i]] = extent;
         room /= larger(extent, 1);
     }
+    return shape;
+}
+
+/* The shapes that reductions meet in practice. Each extent lies in a range, but for one that takes the rest. */
+typedef struct {
+    const char *axes; /* `r` for one that is reduced, and `p` for a parallel one. */
+    struct {
+        int least, most; /* Both are 0 for the one that takes the rest. */
+    } extents[4];
+} Outline;
+
+/* clang-format off */
+static const Outline outlines[] = {
+    {"r",    {{0, 0}}},                            /* A whole tensor. */
+    {"pr",   {{1, 4}, {0, 0}}},                    /* A few long rows. */
+    {"pr",   {{2, 24}, {0, 0}}},
+    {"pr",   {{0, 0}, {2, 15}}},                   /* Many short ones. */
+    {"pr",   {{0, 0}, {9, 70}}},
+    {"rp",   {{0, 0}, {2, 13}}},                   /* A narrow table. */
+    {"rp",   {{0, 0}, {14, 150}}},
+    {"prp",  {{2, 4}, {0, 0}, {3, 40}}},           /* A middle axis. */
+    {"rpr",  {{2, 12}, {2, 6}, {0, 0}}},           /* A batch norm. */
+    {"rpr",  {{0, 0}, {2, 16}, {2, 9}}},
+    {"prpr", {{1, 3}, {0, 0}, {2, 8}, {2, 8}}},    /* A group norm with the channels last. */
+};
+/* clang-format on */
+
+/* Some shapes have round extents, whose rows stay aligned. */
+static Shape outline_shape(Dice *dice, Mask *reduced) {
+    const Outline *outline = &ONE_OF(dice, outlines);
+    Shape shape = {.rank = (int)strlen(outline->axes)};
+    int64_t room = 2500 + roll(dice, MEDIUM - 2500);
+    bool is_round = chance(dice, 40);
+    int rest = 0;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        int least = outline->extents[axis].least, most = outline->extents[axis].most;
+        int64_t extent = most ? least + roll(dice, most - least + 1) : 1;
+        room /= shape.extents[axis] = is_round ? power_of_two_at_most(extent) : extent;
+        if (!most) rest = axis;
+        if (outline->axes[axis] == 'r') *reduced |= bit(axis);
+    }
+    shape.extents[rest] = is_round ? round_up(room, 32) : room;
     return shape;
 }
 
@@ -88,6 +132,8 @@ static bool add_update_anyhow(Builder *builder, Value value) {
 static void add_results(Builder *builder, int percent_in_place, int percent_more) {
     Dice *dice = &builder->dice;
     int count = builder->values.count, chosen = count - 1;
+    if (builder->wanted.name && !(chance(dice, percent_in_place) && add_update_anyhow(builder, builder->wanted)))
+        add_new_result(builder, builder->wanted);
     do {
         Value value = builder->values.items[chosen];
         if (!(chance(dice, percent_in_place) && add_update_anyhow(builder, value))) add_new_result(builder, value);
@@ -104,12 +150,19 @@ static void build_anything(Builder *builder) {
         step_reduce,      step_reduce,      step_fold_back,   step_normalize,
     };
     Dice *dice = &builder->dice;
-    builder->most_elements = chance(dice, 15) ? LARGE : SMALL;
+    builder->most_elements = chance(dice, 8) ? LARGE : SMALL;
     int most_steps = builder->most_elements == LARGE ? 3 : chance(dice, 80) ? 6 : 14;
     Shape shape = random_shape(builder);
     random_parameter(builder, 'a', &shape);
     for (int left = 1 + roll(dice, most_steps); left > 0; left--) ONE_OF(dice, steps)(builder);
     add_results(builder, 25, 45);
+}
+
+static void use_rows(Builder *builder, int percent_shifted, int percent_spaced) {
+    Dice *dice = &builder->dice;
+    builder->has_rows = true;
+    builder->rows.shift = chance(dice, percent_shifted) ? roll(dice, VECTOR_BYTES) : 0;
+    builder->rows.gap = chance(dice, percent_spaced) ? roll(dice, VECTOR_BYTES) : 0;
 }
 
 /* Reductions along rows that start and end anywhere, which are what gets peeled. */
@@ -118,11 +171,10 @@ static void build_rows(Builder *builder) {
     static Step *const reductions[] = {step_reduce, step_fold_back, step_fold_back, step_normalize};
     Dice *dice = &builder->dice;
     builder->most_elements = SMALL;
-    builder->has_rows = true;
-    builder->rows.shift = chance(dice, 60) ? roll(dice, VECTOR_BYTES) : 0;
-    builder->rows.gap = chance(dice, 40) ? roll(dice, VECTOR_BYTES) : 0;
+    use_rows(builder, 60, 40);
     Shape shape = {.rank = 1 + roll(dice, 3)};
-    bool is_long = chance(dice, 8);
+    builder->favoured_axes = bit(shape.rank - 1);
+    bool is_long = chance(dice, 5);
     for (int axis = 0; axis < shape.rank - 1; axis++) shape.extents[axis] = 1 + roll(dice, is_long ? 2 : 5);
     shape.extents[shape.rank - 1] = is_long ? 8000 + roll(dice, 32000) : 200 + roll(dice, 1000);
     random_parameter(builder, 'a', &shape);
@@ -142,6 +194,111 @@ static void build_table(Builder *builder) {
     add_results(builder, 0, 0);
 }
 
+/* Reductions that a shrunk GPU finds large. */
+static void build_large(Builder *builder) {
+    static Step *const steps[] = {step_elementwise, step_elementwise, step_convert, step_view, step_reduce};
+    static Step *const reductions[] = {step_reduce, step_fold_back, step_normalize, step_normalize, step_normalize};
+    Dice *dice = &builder->dice;
+    Shape shape = outline_shape(dice, &builder->favoured_axes);
+    builder->most_elements = MEDIUM;
+    if (chance(dice, 85)) use_rows(builder, 25, 10);
+    random_parameter(builder, chance(dice, 80) ? 'f' : 'a', &shape);
+    if (chance(dice, 20)) ONE_OF(dice, steps)(builder);
+    ONE_OF(dice, reductions)(builder);
+    Value reduced = builder->values.items[builder->values.count - 1];
+    if (chance(dice, 30)) {
+        if (chance(dice, 50)) builder->wanted = reduced;
+        (chance(dice, 50) ? step_reduce : ONE_OF(dice, steps))(builder);
+    }
+    add_results(builder, 20, 20);
+}
+
+/* Rows that fill no whole vectors, short enough to stage or long enough to peel. */
+static void build_odd_rows(Builder *builder) {
+    Dice *dice = &builder->dice;
+    bool is_short = chance(dice, 40);
+    int64_t length = 1 + 2 * (is_short ? 1 + roll(dice, 14) : 150 + roll(dice, 1500));
+    builder->most_elements = MEDIUM;
+    builder->favoured_axes = bit(1);
+    use_rows(builder, 30, 0);
+    random_parameter(builder, 'f', &(Shape){2, {is_short ? 5000 / length : 2 + roll(dice, 3), length}});
+    step_normalize(builder);
+    add_results(builder, 30, 15);
+}
+
+/* Few results from much data, which is what gets split. */
+static void summarize(Builder *builder, const Shape *shape) {
+    Dice *dice = &builder->dice;
+    builder->most_elements = MEDIUM;
+    use_rows(builder, 10, 5);
+    bool is_statistic = chance(dice, 50);
+    random_parameter(builder, is_statistic ? 'f' : 'n', shape);
+    (is_statistic ? step_statistic : chance(dice, 50) ? step_reduce : step_find_position)(builder);
+    add_results(builder, 10, 15);
+}
+
+static void build_summary(Builder *builder) {
+    Shape shape = outline_shape(&builder->dice, &builder->favoured_axes);
+    summarize(builder, &shape);
+}
+
+/* Rows that fill whole vectors only a few at a time, and seldom come in whole numbers of those. */
+static void build_odd_columns(Builder *builder) {
+    int64_t columns = 3 + 2 * roll(&builder->dice, 5);
+    builder->favoured_axes = bit(0);
+    summarize(builder, &(Shape){2, {(4000 + roll(&builder->dice, 6000)) / columns, columns}});
+}
+
+/* Each result's elements lie in slivers between those of the others, as in a group norm with the channels last. */
+static void build_slivers(Builder *builder) {
+    Dice *dice = &builder->dice;
+    int64_t groups = 4 + roll(dice, 13), sliver = 2 + roll(dice, 3);
+    builder->favoured_axes = bit(0) | bit(2);
+    summarize(builder, &(Shape){3, {(5000 + roll(dice, 6000)) / groups / sliver, groups, sliver}});
+}
+
+/* A few rows that are needed again, and outgrow a block's registers. */
+static void build_long_rows(Builder *builder) {
+    Dice *dice = &builder->dice;
+    int64_t rows = 1 + roll(dice, 3), length = (7000 + roll(dice, 6000)) / rows;
+    builder->most_elements = MEDIUM;
+    builder->favoured_axes = bit(1);
+    use_rows(builder, 25, 0);
+    random_parameter(builder, 'f', &(Shape){2, {rows, chance(dice, 50) ? length : round_up(length, VECTOR_BYTES)}});
+    (chance(dice, 60) ? step_normalize : step_fold_back)(builder);
+    add_results(builder, 30, 15);
+}
+
+static void build_rows_and_columns(Builder *builder) {
+    static const int64_t lengths[] = {3, 8, 24, 33, 64, 100, 128, 256, 257, 520};
+    Dice *dice = &builder->dice;
+    int64_t length = ONE_OF(dice, lengths), rows = (2000 + roll(dice, MEDIUM - 2000)) / length;
+    builder->most_elements = MEDIUM;
+    if (chance(dice, 85)) use_rows(builder, 15, 10);
+    random_parameter(builder, 'n', chance(dice, 75) ? &(Shape){2, {rows, length}} : &(Shape){3, {3, rows / 3, length}});
+    step_rows_and_columns(builder);
+    add_results(builder, 20, 15);
+}
+
+/* Operands and results that lie along different axes. */
+static void build_transposition(Builder *builder) {
+    static const int64_t sides[] = {8, 17, 32, 40, 64, 64, 65, 96, 100};
+    Dice *dice = &builder->dice;
+    Shape shape = {2 + chance(dice, 35), {1, 1, 2 + roll(dice, 2)}};
+    for (int axis = 0; axis < 2; axis++) shape.extents[axis] = ONE_OF(dice, sides);
+    int order[MAX_RANK] = {1, 0, 2};
+    if (shape.rank > 2) {
+        roll_permutation(dice, order, shape.rank);
+        shape = (Shape){3, {shape.extents[2], shape.extents[0], shape.extents[1]}};
+    }
+    builder->most_elements = MEDIUM;
+    if (chance(dice, 75)) use_rows(builder, 15, 15);
+    Value x = random_parameter(builder, 'a', &shape);
+    apply_transpose(builder, &x, order);
+    for (int left = roll(dice, 3); left > 0; left--) step_elementwise(builder);
+    add_results(builder, 25, 30);
+}
+
 /* Results in place, of which an element may need others that are overwritten too. */
 static void build_update(Builder *builder) {
     static Step *const steps[] = {step_rearrange,   step_rearrange, step_rearrange, step_elementwise,
@@ -153,6 +310,44 @@ static void build_update(Builder *builder) {
     for (int left = 1 + roll(dice, 4); left > 0; left--) ONE_OF(dice, steps)(builder);
     add_results(builder, 100, 80);
 }
+
+/* ---- The trial ---- */
+
+/* To such a GPU, a few thousand elements are what many millions are to a real one. */
+static tkc_target_limits random_limits(Dice *dice) {
+    static const int multiprocessors[] = {1, 2, 4, 8, 16, 16}, threads[] = {128, 256, 512},
+                     clusters[] = {1, 2, 4, 4, 8, 16};
+    static const int registers[] = {4 << 10, 8 << 10, 16 << 10, 64 << 10},
+                     slowdowns[] = {1, 3000, 30000, 100000, 100000, 100000};
+    static const int shared[] = {6 << 10, 12 << 10, 16 << 10, 32 << 10, 64 << 10};
+    tkc_target_limits limits = {.multiprocessors = ONE_OF(dice, multiprocessors)};
+    limits.threads_per_multiprocessor = ONE_OF(dice, threads);
+    limits.register_bytes = ONE_OF(dice, registers);
+    limits.shared_bytes = ONE_OF(dice, shared);
+    limits.largest_cluster = ONE_OF(dice, clusters);
+    limits.slowdown = ONE_OF(dice, slowdowns);
+    return limits;
+}
+
+/* clang-format off */
+static const struct {
+    Step *build;
+    int percent, percent_shrunk;
+} families[] = {
+    {build_anything,         28, 35},
+    {build_update,           11, 35},
+    {build_rows,             8,  35},
+    {build_table,            1,  0},
+    {build_large,            15, 95},
+    {build_summary,          8,  100},
+    {build_odd_columns,      6,  100},
+    {build_slivers,          3,  100},
+    {build_long_rows,        6,  100},
+    {build_odd_rows,         6,  85},
+    {build_rows_and_columns, 4,  85},
+    {build_transposition,    4,  50},
+};
+/* clang-format on */
 
 Trial random_trial(Arena *arena, uint64_t seed) {
     /* Without narrow floats the default must be as accurate as precise math. */
@@ -167,8 +362,13 @@ Trial random_trial(Arena *arena, uint64_t seed) {
     Builder builder =
         start_building(arena, seed, modes[seed % COUNT_OF(modes)].math, modes[seed % COUNT_OF(modes)].may_narrow);
     Dice *dice = &builder.dice;
-    int kind = roll(dice, 100);
-    (kind < 57 ? build_anything : kind < 60 ? build_table : kind < 80 ? build_rows : build_update)(&builder);
+    int family = 0;
+    for (int left = roll(dice, 100); left >= families[family].percent; family++) left -= families[family].percent;
+    families[family].build(&builder);
+    if (chance(dice, families[family].percent_shrunk)) builder.trial.limits = random_limits(dice);
+    builder.trial.is_batch_invariant = chance(dice, 10);
+    /* Its order of additions is fixed, and counts on the shared memory that every real GPU has. */
+    if (builder.trial.is_batch_invariant) builder.trial.limits.shared_bytes = 0;
     builder.trial.is_static = chance(dice, 25);
     return finish_building(&builder);
 }

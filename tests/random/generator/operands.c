@@ -29,8 +29,9 @@ Type random_target_type(Builder *builder, char class) {
 /* ---- New values ---- */
 
 Value random_parameter(Builder *builder, char class, const Shape *shape) {
-    static const Data kinds[] = {DATA_PLAIN, DATA_PLAIN,     DATA_PLAIN,     DATA_PLAIN,     DATA_PLAIN, DATA_TIED,
-                                 DATA_TIED,  DATA_SPRINKLED, DATA_SPRINKLED, DATA_SPRINKLED, DATA_WILD,  DATA_SPECIAL};
+    static const Data kinds[] = {DATA_PLAIN,   DATA_PLAIN, DATA_PLAIN,     DATA_PLAIN,     DATA_PLAIN,     DATA_PLAIN,
+                                 DATA_TIED,    DATA_TIED,  DATA_SPRINKLED, DATA_SPRINKLED, DATA_SPRINKLED, DATA_WILD,
+                                 DATA_SPECIAL, DATA_FAR,   DATA_RISING,    DATA_STEEP,     DATA_MASKED};
     Dice *dice = &builder->dice;
     Type type = random_type(dice, class);
     Tensor tensor = lay_out(builder, type, shape, false);

@@ -65,17 +65,23 @@ static void view_broadcast(Builder *builder, const Value *value) {
     apply_view(builder, FORMAT(builder, "broadcast_to($0, %s)", shape_text(builder->arena, &shape)), *value, &shape);
 }
 
-static void view_transpose(Builder *builder, const Value *value) {
-    int rank = value->shape.rank, order[MAX_RANK];
-    bool reverses = chance(&builder->dice, 40);
-    roll_permutation(&builder->dice, order, rank);
-    Shape axes = {.rank = rank}, shape = {.rank = rank};
-    for (int axis = 0; axis < rank; axis++) {
-        axes.extents[axis] = reverses ? rank - 1 - axis : order[axis];
-        shape.extents[axis] = value->shape.extents[axes.extents[axis]];
+Value apply_transpose(Builder *builder, const Value *value, const int *order) {
+    Shape axes = {.rank = value->shape.rank}, shape = axes;
+    bool reverses = true;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        axes.extents[axis] = order[axis];
+        shape.extents[axis] = value->shape.extents[order[axis]];
+        reverses &= order[axis] == shape.rank - 1 - axis;
     }
-    apply_view(builder, reverses ? "$0.T" : FORMAT(builder, "transpose($0, %s)", shape_text(builder->arena, &axes)),
-               *value, &shape);
+    const char *pattern = FORMAT(builder, "transpose($0, %s)", shape_text(builder->arena, &axes));
+    return apply_view(builder, reverses && chance(&builder->dice, 70) ? "$0.T" : pattern, *value, &shape);
+}
+
+static void view_transpose(Builder *builder, const Value *value) {
+    int rank = value->shape.rank, order[MAX_RANK] = {0};
+    for (int axis = 0; axis < rank; axis++) order[axis] = rank - 1 - axis;
+    if (chance(&builder->dice, 60)) roll_permutation(&builder->dice, order, rank);
+    apply_transpose(builder, value, order);
 }
 
 static void view_flip(Builder *builder, const Value *value) {

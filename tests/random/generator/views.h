@@ -12,6 +12,8 @@ Shape with_axis_split(Dice *dice, Shape shape, int axis);
 /* An axis as the source may count it, from the front or from the back. */
 int spell_axis(Dice *dice, int axis, int rank);
 
+Value apply_transpose(Builder *builder, const Value *value, const int *order);
+
 void step_view(Builder *builder);
 void step_join(Builder *builder);
 

@@ -1,0 +1,188 @@
+/* Each kind is recognised by what the plan holds, and not by what the tiler meant. */
+#include "tests/random/kinds.h"
+
+#include "ir/schedule/peel.h"
+#include "ir/schedule/route.h"
+#include "ir/schedule/update.h"
+#include "passes/passes.h"
+
+static Mask reduced_dimensions(Specimen it) {
+    return schedule_dimensions_of(it.schedule, group_reduced_axes(it.group));
+}
+static bool reduces_at(Specimen it, Level level) {
+    return schedule_factor(it.schedule, reduced_dimensions(it), level) > 1;
+}
+
+static bool has_route(Specimen it, RouteKind route, TermKind kind) {
+    const Route *routes = find_routes(it.plan, it.group, it.schedule);
+    for (TermId id = 0; id < it.group->terms.count; id++)
+        if (routes[id].kind == route && group_term(it.group, id)->kind == kind) return true;
+    return false;
+}
+
+static bool has_reducer(Specimen it, Reducer reducer) {
+    FOR_EACH (const Term, term, it.group->terms)
+        if (term->kind == TERM_REDUCE && term->reducer == reducer) return true;
+    return false;
+}
+
+static const Dimension *peeled_dimension(Specimen it) {
+    for (int number = 0; number < it.schedule->count; number++)
+        if (it.schedule->dimensions[number].is_peeled) return &it.schedule->dimensions[number];
+    return NULL;
+}
+
+/* ---- Schedules ---- */
+
+static bool goes_down_columns(Specimen it) {
+    return reduced_dimensions(it) && !has_bit(reduced_dimensions(it), it.schedule->fastest);
+}
+
+static bool crosses_warps(Specimen it) { return reduces_at(it, LEVEL_WARP); }
+static bool crosses_blocks(Specimen it) { return reduces_at(it, LEVEL_CLUSTER); }
+static bool crosses_blocks_in_columns(Specimen it) { return crosses_blocks(it) && goes_down_columns(it); }
+static bool is_parked(Specimen it) { return has_route(it, ROUTE_PARKED, TERM_LOAD); }
+static bool is_parked_in_cluster(Specimen it) { return is_parked(it) && crosses_blocks(it); }
+static bool is_streamed(Specimen it) { return reduces_at(it, LEVEL_LOOP) && !is_parked(it); }
+static bool is_packed(Specimen it) { return it.schedule->wait == WAIT_PACKED && reduced_dimensions(it); }
+static bool peels_rows(Specimen it) { return peeled_dimension(it) && reduced_dimensions(it); }
+static bool peels_points(Specimen it) { return peeled_dimension(it) && !reduced_dimensions(it); }
+static bool parks_peeled_rows(Specimen it) { return peels_rows(it) && is_parked(it); }
+static bool loads_runs(Specimen it) { return has_route(it, ROUTE_RUN, TERM_LOAD); }
+static bool stores_runs(Specimen it) { return has_route(it, ROUTE_RUN, TERM_STORE); }
+static bool moves_tiles(Specimen it) {
+    return has_route(it, ROUTE_TILE, TERM_LOAD) || has_route(it, ROUTE_TILE, TERM_STORE);
+}
+static bool prefetches(Specimen it) { return it.schedule->prefetch && schedule_dimensions_at(it.schedule, LEVEL_LOOP); }
+static bool limits_registers(Specimen it) { return it.schedule->resident > 0; }
+
+static bool splices(Specimen it) {
+    FOR_EACH (const Term, term, it.group->terms)
+        if (peeled_dimension(it) && is_spliced(it.plan, it.group, peeled_dimension(it), term)) return true;
+    return false;
+}
+
+static bool updates_through_shared_memory(Specimen it) {
+    FOR_EACH (const Term, term, it.group->terms)
+        if (overwrites_input(it.plan, term) && (is_parked(it) || loads_runs(it) || moves_tiles(it))) return true;
+    return false;
+}
+
+/* ---- Rewrites ---- */
+
+static bool sums_exponentials(Specimen it) { return has_reducer(it, REDUCE_EXP_SUM); }
+static bool sums_cheap_exponentials(Specimen it) { return has_reducer(it, REDUCE_FAST_EXP2_SUM); }
+static bool sums_squares(Specimen it) { return has_reducer(it, REDUCE_SPREAD); }
+static bool is_split(Specimen it) { return it.group->shared_out; }
+static bool splits_squares(Specimen it) { return is_split(it) && sums_squares(it); }
+static bool splits_exponentials(Specimen it) {
+    return is_split(it) && (sums_exponentials(it) || sums_cheap_exponentials(it));
+}
+static bool splits_positions(Specimen it) {
+    return is_split(it) && (has_reducer(it, REDUCE_ARGMAX) || has_reducer(it, REDUCE_ARGMIN));
+}
+static bool is_invariant(Specimen it) { return it.plan->options.is_batch_invariant && reduced_dimensions(it); }
+static bool shares_launch(Specimen it) { return shares_launches(it.plan); }
+
+static bool reduces_rows_and_columns(Specimen it) {
+    FOR_EACH (const Term, one, it.group->terms)
+        FOR_EACH (const Term, other, it.group->terms)
+            if (one->kind == TERM_REDUCE && other->kind == TERM_REDUCE && (one->reduced & other->axes) &&
+                (other->reduced & one->axes))
+                return true;
+    return false;
+}
+
+/* The second group of a split, and its load of the first's partial results. */
+typedef struct {
+    const Group *group;
+    const Term *load;
+} Merger;
+
+static Merger find_merger(Specimen it) {
+    int buffer = NONE;
+    FOR_EACH (const Term, term, it.group->terms)
+        if (term->kind == TERM_STORE && is_partial(it.group, group_term(it.group, term->operands[0])))
+            buffer = term->buffer;
+    for (int number = 0; number < it.plan->groups.count; number++)
+        FOR_EACH (const Term, term, it.plan->groups.items[number]->terms)
+            if (term->kind == TERM_LOAD && term->buffer == buffer) return (Merger){it.plan->groups.items[number], term};
+    return (Merger){0};
+}
+
+/* Only the part that the leftover rows make is not loaded. */
+static bool has_leftover_rows(Specimen it) {
+    Merger merger = find_merger(it);
+    return merger.load && merger.load->operand_count;
+}
+
+/* How many partial results each part gives to one result. */
+static int64_t partials_of_part(Specimen it) {
+    Merger merger = find_merger(it);
+    if (!merger.load) return 1;
+    int64_t merged = domain_size(&merger.group->domain, merger.load->axes & group_reduced_axes(merger.group));
+    return merged / (it.group->parts + has_leftover_rows(it));
+}
+
+/* A widened group's last axis counts the rows that one step of a shared axis passes. */
+static int64_t count_ways(Specimen it) {
+    int last = it.group->domain.count - 1;
+    if (partials_of_part(it) == 1 || has_bit(group_reduced_axes(it.group), last)) return 1;
+    int64_t ways = it.group->domain.extents[last];
+    FOR_EACH (const Term, term, it.group->terms)
+        FOR_EACH_BIT (axis, term->kind == TERM_LOAD ? term->axes & it.group->shared_out : 0)
+            if (index_stride(term->index, axis) == ways * index_stride(term->index, last)) return ways;
+    return 1;
+}
+
+static bool widens_rows(Specimen it) { return count_ways(it) > 1; }
+static bool keeps_slivers(Specimen it) { return partials_of_part(it) > count_ways(it); }
+
+/* clang-format off */
+const Kind kind_table[] = {
+    /* name                       is shown by                    planned varied */
+    {"down columns",              goes_down_columns,             true,   true},
+    {"across warps",              crosses_warps,                 true,   true},
+    {"across a cluster",          crosses_blocks,                true,   true},
+    {"columns across a cluster",  crosses_blocks_in_columns,     true,   true},
+    {"packed",                    is_packed,                     false,  true},
+    {"parked",                    is_parked,                     true,   true},
+    {"parked in a cluster",       is_parked_in_cluster,          true,   true},
+    {"streamed",                  is_streamed,                   true,   true},
+    {"peeled rows",               peels_rows,                    true,   true},
+    {"peeled and pointwise",      peels_points,                  true,   true},
+    {"peeled and parked",         parks_peeled_rows,             true,   true},
+    {"spliced",                   splices,                       true,   true},
+    {"staged loads of rows",      loads_runs,                    true,   true},
+    {"staged stores of rows",     stores_runs,                   true,   true},
+    {"transposed tiles",          moves_tiles,                   true,   true},
+    {"in place, through shared",  updates_through_shared_memory, true,   true},
+    {"prefetching",               prefetches,                    true,   true},
+    {"resident blocks",           limits_registers,              false,  true},
+    {"rows and columns",          reduces_rows_and_columns,      true,   true},
+    {"online exponentials",       sums_exponentials,             true,   true},
+    {"cheap online exponentials", sums_cheap_exponentials,       true,   false},
+    {"online squares",            sums_squares,                  true,   true},
+    {"split",                     is_split,                      true,   true},
+    {"split exponentials",        splits_exponentials,           true,   false},
+    {"split squares",             splits_squares,                true,   false},
+    {"split positions",           splits_positions,              true,   false},
+    {"kept slivers",              keeps_slivers,                 true,   false},
+    {"widened rows",              widens_rows,                   true,   false},
+    {"leftover rows",             has_leftover_rows,             true,   false},
+    {"batch invariant",           is_invariant,                  true,   true},
+    {"shared launch",             shares_launch,                 true,   false},
+};
+/* clang-format on */
+
+const int kind_count = COUNT_OF(kind_table);
+_Static_assert(COUNT_OF(kind_table) <= MOST_KINDS, "each kind needs a bit of a Mask");
+
+Mask find_kinds(const Plan *plan) {
+    Mask found = 0;
+    for (int number = 0; number < plan->groups.count; number++)
+        for (int kind = 0; kind < kind_count; kind++)
+            if (kind_table[kind].is_shown_by((Specimen){plan, plan->groups.items[number], &plan->schedules[number]}))
+                found |= bit(kind);
+    return found;
+}
