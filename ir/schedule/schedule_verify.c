@@ -50,6 +50,8 @@ static const char *memory_fault(const Plan *plan, const Group *group, const Sche
     Mask looped = schedule_dimensions_at(schedule, LEVEL_LOOP);
     if (schedule->is_staged && looped) return "a staged tile can have no loop";
     if (schedule->wait == WAIT_PARKED && !is_power_of_two(looped)) return "parking needs exactly one loop";
+    if (schedule->wait == WAIT_PARKED && !schedule->dimensions[lowest_bit(looped)].axis_count)
+        return "parking needs a loop over some axis";
     if (schedule_exchange_bytes(schedule, group) > MAX_SHARED_BYTES) return "it needs over 48 KiB of shared memory";
     if (schedule_shared_bytes(plan, group, schedule) > plan->target.shared_bytes)
         return "it needs more shared memory than this GPU has";
