@@ -217,10 +217,27 @@ static TermId pass_on(void *state, const Term *reduction) {
     return *value = leftover_rows(split) ? with_leftover(split, reduction, load) : group_add(split->second.group, load);
 }
 
-/* The whole group's terms have no constant 1 to count with, so each copy gets one past their end. */
-static TermId add_one(Split *split, Type type) {
+static bool may_be_peeled(const Group *first) {
+    FOR_EACH (const Term, term, first->terms)
+        FOR_EACH_BIT (axis, is_access(term) ? first->shared_out : 0)
+            if (index_stride(term->index, axis) == 1) return true;
+    return false;
+}
+
+/* Peeling cuts each row in its own way, so then each result needs its own counts, and the 1 must vary as the operand
+ * does. The choice between equals costs no instruction. */
+static TermId add_counter(Group *first, TermId operand) {
+    TermId one = add_number(first, group_term(first, operand)->type, 1);
+    if (!may_be_peeled(first)) return one;
+    return add_where(first, group_add(first, (Term){TERM_APPLY, TKC_BOOL, 2, {operand, operand}, .op = OP_EQUAL}), one,
+                     one);
+}
+
+/* The whole group's terms have no 1 to count a reduction's elements with, so each copy gets one past their end. */
+static TermId add_one(Split *split, const Term *reduction) {
     TermId id = split->whole->terms.count;
-    split->first.terms[id] = add_number(split->first.group, type, 1);
+    Type type = reduction->type;
+    split->first.terms[id] = add_counter(split->first.group, split->first.terms[reduction->operands[0]]);
     if (leftover_rows(split)) split->leftover.terms[id] = add_number(split->second.group, type, 1);
     return id;
 }
@@ -235,7 +252,7 @@ static TermId merge_reduction(Split *split, const Term *reduction) {
                          pass_on,
                          split,
                          .type = group_term(split->whole, reduction->operands[0])->type};
-    if (reduction->reducer == REDUCE_SPREAD) partials.one = add_one(split, reduction->type);
+    if (reduction->reducer == REDUCE_SPREAD) partials.one = add_one(split, reduction);
     if (reducer_table[reduction->reducer].leader == REDUCE_MAX && reduction->operand_count == 2)
         partials.rate = group_add(split->second.group, *group_term(split->whole, reduction->operands[1]));
     return merge_partials(&partials, reduction);
