@@ -7,8 +7,8 @@ int64_t scan_shared_elements(const Schedule *schedule, const Group *group, const
     int64_t warps = schedule_factor(schedule, along, LEVEL_WARP);
     int64_t lines = schedule_slots(schedule, schedule_dimensions_of(schedule, scan->axes) & ~along) *
                     schedule_threads(schedule) / schedule_factor(schedule, along, LEVEL_LANE) / warps;
-    return lines *
-           ((warps > 1 ? warps * schedule_factor(schedule, along, LEVEL_UNROLL) : 0) + (group->shared_out ? 2 : 0));
+    return lines * ((warps > 1 ? warps * schedule_factor(schedule, along, LEVEL_UNROLL) : 0) +
+                    (group->shared_out ? 1 + chain_levels(schedule_factor(schedule, along, LEVEL_GRID)) : 0));
 }
 
 int chain_levels(int64_t parts) {

@@ -61,7 +61,7 @@ static Route tile_route(const Schedule *schedule, const Term *access) {
         if (magnitude(index_stride(access->index, inner->axes[inner->axis_count - 1])) != 1) continue;
         int64_t pitch = padded_pitch(fastest, inner, type_size(access->type));
         int64_t bands = points / dimension_tile(inner) / fastest->factors[LEVEL_VECTOR];
-        return (Route){ROUTE_TILE, schedule->fastest, number, pitch, bands * pitch};
+        return (Route){ROUTE_TILE, schedule->fastest, number, pitch, .count = bands * pitch};
     }
     return (Route){ROUTE_DIRECT};
 }
@@ -82,14 +82,30 @@ bool can_tally(const Plan *plan, const Term *term) {
            reach.count * type_size(buffer->type) <= plan->target.shared_bytes / 4;
 }
 
+/* Shared memory adds 32-bit integers at once, but anything else by trying until no other thread got in between. So
+ * where every update is the same number, the tally counts them. */
+bool tally_counts(const Group *group, const Schedule *schedule, const Term *scatter) {
+    int64_t blocks = schedule_factor(schedule, schedule_dimensions_of(schedule, scatter->axes), LEVEL_GRID);
+    return group_term(group, scatter->operands[0])->kind == TERM_CONSTANT &&
+           domain_size(&group->domain, scatter->axes) / blocks < INT32_MAX / 2;
+}
+
+/* It is padded so that every thread takes as many of its elements. */
+static Route tally_route(const Plan *plan, const Group *group, const Schedule *schedule, const Term *scatter) {
+    int64_t bins = shape_size(plan->buffers.items[scatter->buffer].shape);
+    bool is_native = tally_counts(group, schedule, scatter) || scatter->type == TKC_I32 || scatter->type == TKC_U32;
+    int64_t room = plan->target.shared_bytes / 4 / (bins * type_size(scatter->type));
+    int copies = is_native ? 1 : (int)power_of_two_at_most(smaller(room, WARP_SIZE));
+    return (Route){ROUTE_TALLY, .count = round_up(bins * copies, schedule_threads(schedule)), .copies = copies};
+}
+
 /* An access that lacks an axis is broadcast, and comes from the caches. */
 Route *find_routes(const Plan *plan, const Group *group, const Schedule *schedule) {
     Route *routes = NEW(plan->arena, Route, group->terms.count);
     const Mask *passes = schedule->wait == WAIT_PARKED ? group_passes(group, schedule) : NULL;
     for (TermId id = 0; id < group->terms.count && has_routes(schedule); id++) {
         const Term *term = group_term(group, id);
-        if (schedule->is_tallied && can_tally(plan, term))
-            routes[id] = (Route){ROUTE_TALLY, .count = shape_size(plan->buffers.items[term->buffer].shape)};
+        if (schedule->is_tallied && can_tally(plan, term)) routes[id] = tally_route(plan, group, schedule, term);
         if (!is_access(term) || is_indirect(term) || term->index.sum->variables != first_bits(group->domain.count))
             continue;
         if (schedule->is_staged)

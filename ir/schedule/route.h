@@ -26,6 +26,7 @@ typedef struct {
     int outer, inner; /* Dimensions. The elements lie side by side along the second. */
     int64_t pitch;    /* Of a tile: the elements from one thread's rows to the next thread's, padding included. */
     int64_t count;    /* The elements of its shared array. */
+    int copies;       /* Of a tally, as [element][copy], so that the lanes of a warp seldom meet. */
 } Route;
 
 static inline bool has_routes(const Schedule *schedule) {
@@ -34,6 +35,9 @@ static inline bool has_routes(const Schedule *schedule) {
 
 /* Whether a schedule that is tallied would give the term that route. */
 bool can_tally(const Plan *plan, const Term *term);
+
+/* Whether its tally is of u32, and counts updates that are all one constant. */
+bool tally_counts(const Group *group, const Schedule *schedule, const Term *scatter);
 
 /* One for each term. */
 Route *find_routes(const Plan *plan, const Group *group, const Schedule *schedule);

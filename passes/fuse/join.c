@@ -135,6 +135,14 @@ static bool append(Joiner *joiner, const Group *group, const Index *axes) {
     return true;
 }
 
+/* The axes of a sort's best few. They take no threads, so any domain has room for them. */
+static Mask picking_axes(const Group *group) {
+    Mask axes = 0;
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_SORTED) axes |= term_folded_axes(term) & ~group_term(group, term->operands[0])->reduced;
+    return axes;
+}
+
 /* A scan runs forwards, so an axis that the pairing has reversed under one is turned round again. */
 static Group *straighten(Group *group) {
     Index axes[MAX_AXES];
@@ -151,13 +159,19 @@ static Group *straighten(Group *group) {
 
 Group *join_groups(const Group *first, const Group *second, IsPrivate *is_private, void *state, const char **reason) {
     Pairing pairing = pair_axes(first, second);
-    int host = unpaired(&pairing, 1) != 0;
+    int host = (unpaired(&pairing, 1) & ~picking_axes(pairing.groups[1])) != 0;
     int guest = 1 - host;
+    Domain domain = pairing.groups[host]->domain;
+    FOR_EACH_BIT (axis, unpaired(&pairing, guest) & picking_axes(pairing.groups[guest])) {
+        if (domain.count == MAX_AXES) break;
+        pairing.partners[guest][axis] = domain.count;
+        domain.extents[domain.count++] = extent_of(&pairing, guest, axis);
+    }
     if (unpaired(&pairing, guest)) {
         *reason = "each runs over an axis that the other lacks";
         return NULL;
     }
-    Group *joined = group_create(first->pool, &pairing.groups[host]->domain);
+    Group *joined = group_create(first->pool, &domain);
     Index axes[2][MAX_AXES];
     domain_variables(first->pool, &joined->domain, axes[host]);
     for (int axis = 0; axis < pairing.groups[guest]->domain.count; axis++) {

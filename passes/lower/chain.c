@@ -35,10 +35,10 @@ static ValueId value_of_words(const Chain *chain, const ValueId *words) {
     return is_float(chain->type) ? emit_bitcast(builder, chain->type, bits) : emit_cast(builder, chain->type, bits);
 }
 
-static ValueId entry_index(const Chain *chain, ValueId line, int level, ValueId entry) {
+static ValueId entry_index(const Chain *chain, ValueId line, ValueId level, ValueId entry) {
     Builder *builder = chain->builder;
     ValueId row =
-        emit_step(builder, emit_integer(builder, TKC_I64, level), line, emit_integer(builder, TKC_I64, chain->levels));
+        emit_step(builder, emit_cast(builder, TKC_I64, level), line, emit_integer(builder, TKC_I64, chain->levels));
     ValueId index = emit_step(builder, emit_cast(builder, TKC_I64, entry), chain->parts, row);
     return BINARY(MULTIPLY, index, emit_integer(builder, TKC_I64, chain->words));
 }
@@ -63,21 +63,34 @@ static ValueId poll_siblings(const Chain *chain, ValueId index, ValueId guard) {
     return total;
 }
 
-static ValueId follow_line(const Chain *chain, ValueId line, ValueId own) {
+static ValueId number(const Chain *chain, int64_t value) { return emit_integer(chain->builder, TKC_U32, value); }
+
+static ValueId entry_at(const Chain *chain, ValueId level) {
     Builder *builder = chain->builder;
-    ValueId last = emit_integer(builder, TKC_U32, WARP_SIZE - 1);
-    ValueId posts = BINARY(EQUAL, chain->lane, emit_integer(builder, TKC_U32, 0));
-    ValueId before = chain->identity;
-    for (int level = 0; level < chain->levels; level++) {
-        ValueId entry = BINARY(SHIFT_RIGHT, chain->part, emit_integer(builder, TKC_U32, (int64_t)level * DIGIT_BITS));
-        ValueId digit = BINARY(AND, entry, last);
-        post(chain, entry_index(chain, line, level, entry), posts, emit_binary(builder, chain->op, before, own));
-        ValueId sibling = BINARY(ADD, BINARY(SUBTRACT, entry, digit), chain->lane);
-        ValueId siblings =
-            poll_siblings(chain, entry_index(chain, line, level, sibling), BINARY(LESS, chain->lane, digit));
-        before = emit_binary(builder, chain->op, siblings, before);
-        posts = BINARY(AND, posts, BINARY(EQUAL, digit, last));
-    }
+    return BINARY(SHIFT_RIGHT, chain->part, BINARY(MULTIPLY, level, number(chain, DIGIT_BITS)));
+}
+
+/* Whether this block is the last under its entry at a level. */
+static ValueId completes(const Chain *chain, int level) {
+    Builder *builder = chain->builder;
+    ValueId below = number(chain, first_bits(level * DIGIT_BITS));
+    return BINARY(EQUAL, BINARY(AND, chain->part, below), below);
+}
+
+/* What a warp does for one level of one line. The lowest level's posts must not wait for the levels above, or the
+ * blocks would finish one after another. */
+static ValueId follow_level(const Chain *chain, ValueId line, ValueId level, ValueId own) {
+    Builder *builder = chain->builder;
+    ValueId posts = BINARY(EQUAL, BINARY(OR, chain->lane, level), number(chain, 0));
+    ValueId entry = entry_at(chain, level);
+    ValueId digit = BINARY(AND, entry, number(chain, WARP_SIZE - 1));
+    post(chain, entry_index(chain, line, level, entry), posts, own);
+    ValueId sibling = BINARY(ADD, BINARY(SUBTRACT, entry, digit), chain->lane);
+    ValueId before = poll_siblings(chain, entry_index(chain, line, level, sibling), BINARY(LESS, chain->lane, digit));
+    ValueId above = number(chain, 1);
+    if (chain->levels > 1)
+        post(chain, entry_index(chain, line, above, entry_at(chain, above)), BINARY(AND, posts, completes(chain, 1)),
+             emit_binary(builder, chain->op, before, own));
     return before;
 }
 
@@ -93,14 +106,11 @@ static ValueId emit_block_number(Lowering *lowering) {
     return number;
 }
 
-/* The warps take the lines in turn. */
-void pass_along_chain(Lowering *lowering, TermId id, int64_t first, int64_t lines) {
+static Chain find_chain(Lowering *lowering, const Term *scan) {
     Builder *builder = lowering->builder;
-    const Term *scan = group_term(lowering->group, id);
     int64_t parts = lowering->group->parts;
-    int warps = schedule_threads(lowering->schedule) / WARP_SIZE;
     ValueId thread = emit(builder, (Instruction){DO_THREAD, .type = TKC_U32});
-    Chain chain = {builder,
+    return (Chain){builder,
                    scan->type,
                    reducer_table[scan->reducer].merge,
                    scan_identity(builder, scan),
@@ -110,20 +120,48 @@ void pass_along_chain(Lowering *lowering, TermId id, int64_t first, int64_t line
                    emit_grid_place(lowering, lowering->schedule->count - 1),
                    emit_integer_size(builder, (Role){"parts", 0}, TKC_U32, parts),
                    BINARY(AND, thread, emit_integer(builder, TKC_U32, WARP_SIZE - 1))};
-    ValueId block = emit_block_number(lowering);
-    ValueId line = BINARY(SHIFT_RIGHT, thread, emit_integer(builder, TKC_U32, DIGIT_BITS));
-    if (lines > warps) {
-        ValueId turn = emit_like(builder, DO_LOOP, emit_integer(builder, TKC_U32, ceiling_divide(lines, warps)), 0);
-        line = emit_step(builder, line, turn, emit_integer(builder, TKC_U32, warps));
-    }
-    emit_if(builder, BINARY(LESS, line, emit_integer(builder, TKC_U32, lines)));
-    ValueId place = BINARY(ADD, line, emit_integer(builder, TKC_U32, first));
-    ValueId own = load_shared(builder, lowering->terms[id].memory, place);
-    ValueId before = follow_line(
-        &chain, emit_step(builder, emit_cast(builder, TKC_I64, line), block, emit_integer(builder, TKC_I64, lines)),
-        own);
-    store_shared(builder, lowering->terms[id].memory, BINARY(ADD, place, emit_integer(builder, TKC_U32, lines)),
-                 BINARY(EQUAL, chain.lane, emit_integer(builder, TKC_U32, 0)), before);
+}
+
+static ValueId line_in_grid(Lowering *lowering, ValueId line, int64_t lines) {
+    Builder *builder = lowering->builder;
+    return emit_step(builder, emit_cast(builder, TKC_I64, line), emit_block_number(lowering),
+                     emit_integer(builder, TKC_I64, lines));
+}
+
+/* The warps take the levels of the lines in turn, the lowest first. */
+void poll_chain(Lowering *lowering, TermId id, int64_t first, int64_t lines) {
+    Builder *builder = lowering->builder;
+    Chain chain = find_chain(lowering, group_term(lowering->group, id));
+    int memory = lowering->terms[id].memory;
+    int warps = schedule_threads(lowering->schedule) / WARP_SIZE;
+    int64_t tasks = lines * chain.levels;
+    ValueId task =
+        BINARY(SHIFT_RIGHT, emit(builder, (Instruction){DO_THREAD, .type = TKC_U32}), number(&chain, DIGIT_BITS));
+    if (tasks > warps)
+        task = emit_step(builder, task, emit_like(builder, DO_LOOP, number(&chain, ceiling_divide(tasks, warps)), 0),
+                         number(&chain, warps));
+    emit_if(builder, BINARY(LESS, task, number(&chain, tasks)));
+    ValueId line = BINARY(REMAINDER, task, number(&chain, lines));
+    ValueId own = load_shared(builder, memory, BINARY(ADD, line, number(&chain, first)));
+    ValueId before =
+        follow_level(&chain, line_in_grid(lowering, line, lines), BINARY(QUOTIENT, task, number(&chain, lines)), own);
+    store_shared(builder, memory, BINARY(ADD, task, number(&chain, first + lines)),
+                 BINARY(EQUAL, chain.lane, number(&chain, 0)), before);
     emit_end(builder);
-    if (lines > warps) emit_end(builder);
+    if (tasks > warps) emit_end(builder);
+}
+
+ValueId finish_chain_line(Lowering *lowering, TermId id, ChainLine line) {
+    Builder *builder = lowering->builder;
+    Chain chain = find_chain(lowering, group_term(lowering->group, id));
+    ValueId before = line.levels[0];
+    for (int level = 1; level < chain.levels; level++) {
+        before = emit_binary(builder, chain.op, line.levels[level], before);
+        if (level + 1 == chain.levels) break;
+        ValueId above = number(&chain, level + 1);
+        post(&chain,
+             entry_index(&chain, line_in_grid(lowering, line.number, line.lines), above, entry_at(&chain, above)),
+             BINARY(AND, line.posts, completes(&chain, level + 1)), emit_binary(builder, chain.op, before, line.total));
+    }
+    return before;
 }

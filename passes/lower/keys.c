@@ -1,5 +1,5 @@
-/* A key has the value in its top bits, then the rank, and for a float last of all whether it is -0.0, which must order
- * as 0.0 does and yet come back. Every NaN comes back as the same one. */
+/* A key has the value in its top bits, then the rank, and for a float last of all its sign, because -0.0 must order as
+ * 0.0 does and yet come back. A NaN comes back with its sign but not its payload. */
 #include "passes/lower/keys.h"
 
 #include <math.h>
@@ -23,22 +23,21 @@ static int64_t greatest_number(Type type) {
 
 /* ---- A value as a signed integer of the same order, and back ---- */
 
-static ValueId float_as_integer(Builder *builder, ValueId value, ValueId *is_minus_zero) {
+/* `sign` gets -1 or 0. */
+static ValueId float_as_integer(Builder *builder, ValueId value, ValueId *sign) {
     Type type = type_of(builder, value);
     ValueId bits = emit_cast(builder, computed_type(bits_type(type)), emit_bitcast(builder, bits_type(type), value));
-    int64_t mask = largest_of(8 * type_size(type));
-    ValueId size = BINARY(AND, bits, like(builder, bits, mask));
-    ValueId number = WHERE(BINARY(LESS, bits, like(builder, bits, 0)), UNARY(NEGATE, size), size);
-    *is_minus_zero = BINARY(EQUAL, bits, like(builder, bits, -mask - 1));
-    return WHERE(BINARY(LESS, like(builder, bits, greatest_number(type)), size), like(builder, bits, mask), number);
+    ValueId mask = like(builder, bits, largest_of(8 * type_size(type)));
+    ValueId size = BINARY(AND, bits, mask);
+    *sign = BINARY(SHIFT_RIGHT, bits, like(builder, bits, 8 * type_size(type) - 1));
+    ValueId number = BINARY(SUBTRACT, BINARY(XOR, size, *sign), *sign);
+    return WHERE(BINARY(LESS, like(builder, bits, greatest_number(type)), size), mask, number);
 }
 
-static ValueId integer_as_float(Builder *builder, Type type, ValueId number, ValueId is_minus_zero) {
-    ValueId is_negative = BINARY(OR, BINARY(LESS, number, like(builder, number, 0)), is_minus_zero);
-    ValueId size = UNARY(ABS, number);
-    ValueId bits =
-        WHERE(is_negative, BINARY(OR, size, like(builder, number, -largest_of(8 * type_size(type)) - 1)), size);
-    return emit_bitcast(builder, type, emit_cast(builder, bits_type(type), bits));
+static ValueId integer_as_float(Builder *builder, Type type, ValueId number, ValueId low) {
+    ValueId sign = BINARY(SHIFT_LEFT, emit_cast(builder, type_of(builder, number), low),
+                          like(builder, number, 8 * type_size(type) - 1));
+    return emit_bitcast(builder, type, emit_cast(builder, bits_type(type), BINARY(OR, UNARY(ABS, number), sign)));
 }
 
 static ValueId flip_unsigned(Builder *builder, Type type, ValueId number) {
@@ -56,16 +55,17 @@ static ValueId emit_value_shift(const Coder *coder) {
 Key make_key(const Coder *coder, ValueId value, ValueId rank) {
     Builder *builder = coder->builder;
     Type type = coder->sorting->type;
-    ValueId low = emit_cast(builder, coder->shape.type, rank);
+    ValueId low = emit_cast(builder, coder->sorting->sorting.rank_bits < 32 ? TKC_U32 : TKC_I64, rank);
     ValueId number;
     if (is_float(type)) {
-        ValueId is_minus_zero;
-        number = float_as_integer(builder, value, &is_minus_zero);
-        low = BINARY(OR, BINARY(ADD, low, low), emit_cast(builder, coder->shape.type, is_minus_zero));
+        ValueId sign;
+        number = float_as_integer(builder, value, &sign);
+        low = BINARY(SUBTRACT, BINARY(ADD, low, low), emit_cast(builder, type_of(builder, low), sign));
     } else {
         number = flip_unsigned(builder, type, emit_cast(builder, number_type(coder), value));
     }
     number = emit_cast(builder, coder->shape.type, coder->sorting->sorting.descending ? UNARY(NOT, number) : number);
+    low = emit_cast(builder, coder->shape.type, low);
     if (coder->shape.words == 2) return (Key){{number, low}};
     return (Key){{BINARY(OR, BINARY(SHIFT_LEFT, number, emit_value_shift(coder)), low)}};
 }
@@ -79,8 +79,7 @@ ValueId key_value(const Coder *coder, Key key) {
     number = emit_cast(builder, number_type(coder), number);
     if (coder->sorting->sorting.descending) number = UNARY(NOT, number);
     if (!is_float(type)) return emit_cast(builder, type, flip_unsigned(builder, type, number));
-    return integer_as_float(builder, type, number,
-                            emit_cast(builder, TKC_BOOL, BINARY(AND, low, like(builder, low, 1))));
+    return integer_as_float(builder, type, number, low);
 }
 
 ValueId key_rank(const Coder *coder, Key key) {

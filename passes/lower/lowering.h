@@ -215,9 +215,21 @@ void emit_scan(Lowering *lowering, TermId id);
 
 /* ---- chain.c: a scan across blocks ---- */
 
-/* Replaces each of the block's totals in shared memory, from element `first` on, by what the earlier blocks add up to,
- * which it puts `lines` elements further on. */
-void pass_along_chain(Lowering *lowering, TermId id, int64_t first, int64_t lines);
+/* Takes the block's totals of so many lines from shared memory, from element `first` on. After them it leaves, as
+ * [level][line], what the earlier blocks add up to at each level of the chain. */
+void poll_chain(Lowering *lowering, TermId id, int64_t first, int64_t lines);
+
+/* One of those lines, as a thread has read it back. */
+typedef struct {
+    ValueId number;
+    int64_t lines;
+    ValueId total, *levels;
+    ValueId posts; /* Whether this thread stands for the line's others. */
+} ChainLine;
+
+/* Gives all that lies before the block. */
+ValueId finish_chain_line(Lowering *lowering, TermId id, ChainLine line);
+
 ValueId scan_identity(Builder *builder, const Term *scan);
 
 /* ---- sort.c and keys.c ---- */
@@ -272,6 +284,9 @@ Element global_element(Lowering *lowering, TermId id, int slot);
 
 /* Does the loads or the stores among the terms, in the slots being visited. */
 void access_all(Lowering *lowering, const TermList *terms, TermKind kind);
+
+/* Starts the loads that need no reduction and do not vary along the dimension, for later sweeps to find. */
+void load_ahead(Lowering *lowering, int number);
 
 /* Call this inside all the sweep's loops, once the reductions that it needs are finished. */
 void visit_points(Lowering *lowering, const Sweep *sweep);

@@ -216,6 +216,20 @@ static TermList compute_collectives(Lowering *lowering, TermList terms) {
     return terms;
 }
 
+void load_ahead(Lowering *lowering, int number) {
+    const Group *group = lowering->group;
+    bool *is_late = NEW(lowering->plan->arena, bool, group->terms.count);
+    TermList early = {0};
+    for (TermId id = 0; id < group->terms.count; id++) {
+        const Term *term = group_term(group, id);
+        is_late[id] = is_sink(term) || term_folded_axes(term) || has_bit(lowering->terms[id].varies, number);
+        for (int i = 0; i < term->operand_count; i++) is_late[id] |= is_late[term->operands[i]];
+        if (!is_late[id]) PUSH(lowering->plan->arena, &early, id);
+    }
+    access_all(lowering, &early, TERM_LOAD);
+    compute_collectives(lowering, early);
+}
+
 static void compute_slots(Lowering *lowering, const Sweep *sweep, const TermList *terms, int first, int end) {
     for (int slot = first; slot < end; slot++) {
         if (terms->count) compute_terms(lowering, terms->items, terms->items + terms->count, slot);

@@ -176,21 +176,30 @@ static void carry_over(const Scan *scan, ValueId *earlier) {
 
 static void ask_chain(const Scan *scan, ValueId *earlier) {
     Lowering *lowering = scan->lowering;
+    Arena *arena = lowering->plan->arena;
     int64_t first = scan->warps > 1 ? scan->block_lines * scan->steps * scan->warps : 0;
+    int levels = chain_levels(lowering->group->parts);
     ValueId is_first = emit_is_first_along(lowering, bit(scan->number));
+    ChainLine *lines = NEW(arena, ChainLine, scan->lines.count);
     Elements totals = {0};
     Elements answers = {0};
     for (int number = 0; number < scan->lines.count; number++) {
-        Index index = index_shift(scan->first_line, first + number);
-        PUSH(lowering->plan->arena, &totals, shared_element(scan, index, is_first, &scan->lines.items[number].total));
-        PUSH(lowering->plan->arena, &answers,
-             shared_element(scan, index_shift(index, scan->block_lines), ALWAYS, &earlier[number]));
+        Index line = index_shift(scan->first_line, number);
+        lines[number] = (ChainLine){emit_index(lowering, (Point){line, .is_shared = true}), scan->block_lines,
+                                    scan->lines.items[number].total, NEW(arena, ValueId, levels), is_first};
+        PUSH(arena, &totals, shared_element(scan, index_shift(line, first), is_first, &lines[number].total));
+        for (int level = 0; level < levels; level++)
+            PUSH(arena, &answers,
+                 shared_element(scan, index_shift(line, first + (1 + level) * scan->block_lines), ALWAYS,
+                                &lines[number].levels[level]));
     }
     emit_accesses(lowering, DO_STORE, &totals);
     emit_barrier(lowering->builder);
-    pass_along_chain(lowering, scan->id, first, scan->block_lines);
+    poll_chain(lowering, scan->id, first, scan->block_lines);
     emit_barrier(lowering->builder);
     emit_accesses(lowering, DO_LOAD, &answers);
+    for (int number = 0; number < scan->lines.count; number++)
+        earlier[number] = finish_chain_line(lowering, scan->id, lines[number]);
 }
 
 static void declare_totals(Lowering *lowering, TermId id) {

@@ -117,11 +117,24 @@ static void put_keys(const Sorter *sorter, ValueId guard) {
 
 /* ---- Within a thread ---- */
 
+/* A minimum of 32 bits is one instruction. A longer one is a comparison and two choices, which the greater key need not
+ * repeat: it is what is left. */
 static void order_pair(const Coder *coder, Key *low, Key *high) {
-    ValueId swaps = key_is_less(coder, *high, *low);
-    Key lesser = choose_key(coder, swaps, *high, *low);
-    *high = choose_key(coder, swaps, *low, *high);
+    Builder *builder = coder->builder;
+    Key lesser = choose_key(coder, key_is_less(coder, *high, *low), *high, *low);
+    for (int i = 0; i < coder->shape.words; i++)
+        high->words[i] = coder->shape.type == TKC_I32
+                             ? BINARY(MAXIMUM, low->words[i], high->words[i])
+                             : BINARY(XOR, BINARY(XOR, low->words[i], high->words[i]), lesser.words[i]);
     *low = lesser;
+}
+
+/* Batcher's odd-even merge of two sorted halves, which takes fewer comparisons than a bitonic one. */
+static void merge_halves(const Coder *coder, Key *keys, int count) {
+    for (int i = 0; i < count / 2; i++) order_pair(coder, &keys[i], &keys[i + count / 2]);
+    for (int distance = count / 4; distance > 0; distance /= 2)
+        for (int i = distance; i + distance < count; i++)
+            if (i & distance) order_pair(coder, &keys[i], &keys[i + distance]);
 }
 
 static void sort_bitonic(const Coder *coder, Key *keys, int count) {
@@ -134,12 +147,14 @@ static void sort_bitonic(const Coder *coder, Key *keys, int count) {
 static void sort_own(const Coder *coder, Key *keys, int count, int wanted) {
     if (count == 1) return;
     int half = count / 2;
-    int run = (int)smaller(half, wanted);
     sort_own(coder, keys, half, wanted);
     sort_own(coder, keys + half, half, wanted);
-    for (int i = 0; i < run; i++) order_pair(coder, &keys[i], &keys[half + run - 1 - i]);
-    sort_bitonic(coder, keys, run);
-    if (run < wanted) sort_bitonic(coder, keys + half, run);
+    if (count <= wanted) {
+        merge_halves(coder, keys, count);
+        return;
+    }
+    for (int i = 0; i < wanted; i++) order_pair(coder, &keys[i], &keys[half + wanted - 1 - i]);
+    sort_bitonic(coder, keys, wanted);
 }
 
 /* ---- Across threads ---- */
@@ -154,9 +169,9 @@ static void keep_one(const Sorter *sorter, int i, Key other, ValueId keeps_great
     sorter->keys[i] = choose_key(&sorter->coder, takes, other, sorter->keys[i]);
 }
 
+/* The keys must have been put. */
 static void trade_through_memory(const Sorter *sorter, ValueId partner_bits, bool is_mirrored, ValueId keeps_greater) {
     Builder *builder = sorter->coder.builder;
-    put_keys(sorter, ALWAYS);
     ValueId partner = BINARY(XOR, sorter->place, partner_bits);
     for (int i = 0; i < sorter->count; i++)
         keep_one(sorter, i,
@@ -207,6 +222,7 @@ static void sort_runs(const Sorter *sorter, const Key *cells, ValueId bits) {
         ValueId turn = emit_like(builder, DO_LOOP, BINARY(SUBTRACT, BINARY(MAXIMUM, bits, lanes), lanes), 0);
         ValueId partner_bit = BINARY(SHIFT_LEFT, one, BINARY(SUBTRACT, BINARY(SUBTRACT, bits, one), turn));
         read_cells(sorter, cells);
+        put_keys(sorter, ALWAYS);
         trade_through_memory(sorter, partner_bit, false, has_bits(builder, sorter->place, partner_bit));
         write_cells(sorter, cells);
         emit_end(builder);
@@ -223,7 +239,8 @@ static void sort_runs(const Sorter *sorter, const Key *cells, ValueId bits) {
     write_cells(sorter, cells);
 }
 
-/* Each turn merges the runs whose threads differ in one more bit. */
+/* Each turn merges the runs whose threads differ in one more bit. Where a run lies within a warp, the warps whose runs
+ * have been merged into others stand aside. */
 static void merge_runs(const Sorter *sorter, const Key *cells) {
     Builder *builder = sorter->coder.builder;
     ValueId one = number(builder, 1);
@@ -234,9 +251,15 @@ static void merge_runs(const Sorter *sorter, const Key *cells) {
     ValueId keeps_greater =
         has_bits(builder, sorter->place, BINARY(AND, merged_bit, number(builder, first_bits(sorter->run_bits))));
     read_cells(sorter, cells);
+    put_keys(sorter, ALWAYS);
+    bool drops_warps = sorter->run_bits <= sorter->lane_bit_count && sorter->lane_bit_count < sorter->bit_count;
+    ValueId merged_warps = BINARY(AND, BINARY(SUBTRACT, BINARY(ADD, merged_bit, merged_bit), one),
+                                  number(builder, ~first_bits(sorter->lane_bit_count)));
+    if (drops_warps) emit_if(builder, UNARY(NOT, has_bits(builder, sorter->place, merged_warps)));
     trade_through_memory(sorter, mirror, true, keeps_greater);
     write_cells(sorter, cells);
     sort_runs(sorter, cells, bits);
+    if (drops_warps) emit_end(builder);
     emit_end(builder);
 }
 

@@ -61,6 +61,7 @@ static void park(Lowering *lowering, const TermList *loads) {
     lowering->first_slot = lowering->slot_count - (lowering->peeled != NONE);
     access_all(lowering, loads, TERM_LOAD);
     lowering->first_slot = 0;
+    load_ahead(lowering, looped);
 }
 
 /* ---- Runs of rows ---- */

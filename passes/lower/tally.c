@@ -1,13 +1,8 @@
 /* Tallies: a block adds a scatter's updates up in shared memory, and then adds its totals to the buffer. */
 #include "passes/lower/lowering.h"
 
-/* Shared memory adds 32-bit integers at once, but anything else by trying until no other thread got in between. So
- * where every update is the same number, the tally counts them. */
 static bool counts(const Lowering *lowering, TermId id) {
-    const Term *store = group_term(lowering->group, id);
-    int64_t blocks = schedule_factor(lowering->schedule, lowering->terms[id].varies, LEVEL_GRID);
-    return group_term(lowering->group, store->operands[0])->kind == TERM_CONSTANT &&
-           domain_size(&lowering->group->domain, store->axes) / blocks < INT32_MAX / 2;
+    return tally_counts(lowering->group, lowering->schedule, group_term(lowering->group, id));
 }
 
 /* Only -0.0 leaves every float as it is. */
@@ -22,23 +17,20 @@ static TermList tallied_terms(const Lowering *lowering) {
     return terms;
 }
 
-/* Opens a loop in which the threads take the elements in turn, and a branch for those that get one. */
+/* Opens a loop in which the threads take the elements in turn. */
 static ValueId open_elements(Lowering *lowering, TermId id) {
     Builder *builder = lowering->builder;
-    int64_t count = lowering->routes[id].count;
     int threads = schedule_threads(lowering->schedule);
     ValueId turns =
-        emit_integer_size(builder, (Role){"tally_turns", (Mask)id}, TKC_U32, ceiling_divide(count, threads));
+        emit_integer_size(builder, (Role){"tally_turns", (Mask)id}, TKC_U32, lowering->routes[id].count / threads);
     ValueId thread = emit(builder, (Instruction){DO_THREAD, .type = TKC_U32});
-    ValueId index =
-        emit_step(builder, thread, emit_like(builder, DO_LOOP, turns, 0), emit_integer(builder, TKC_U32, threads));
-    emit_if(builder, BINARY(LESS, index, emit_integer_size(builder, (Role){"bins", (Mask)id}, TKC_U32, count)));
-    return index;
+    return emit_step(builder, thread, emit_like(builder, DO_LOOP, turns, 0), emit_integer(builder, TKC_U32, threads));
 }
 
-static void close_elements(Builder *builder) {
-    emit_end(builder);
-    emit_end(builder);
+static ValueId emit_own_copy(Lowering *lowering, TermId id) {
+    Builder *builder = lowering->builder;
+    return BINARY(AND, emit(builder, (Instruction){DO_THREAD, .type = TKC_U32}),
+                  emit_integer(builder, TKC_U32, lowering->routes[id].copies - 1));
 }
 
 void clear_tallies(Lowering *lowering) {
@@ -58,13 +50,19 @@ void clear_tallies(Lowering *lowering) {
         lowering->terms[*id].staging = PUSH(builder->arena, &builder->kernel->memories, memory);
         store_shared(builder, lowering->terms[*id].staging, open_elements(lowering, *id), ALWAYS,
                      emit_nothing(builder, memory.type));
-        close_elements(builder);
+        emit_end(builder);
     }
     emit_barrier(builder);
 }
 
 Element tallied_element(Lowering *lowering, TermId id, Element global) {
-    ValueId one = emit_integer(lowering->builder, TKC_U32, 1);
+    Builder *builder = lowering->builder;
+    ValueId one = emit_integer(builder, TKC_U32, 1);
+    Address address = emit_address(lowering, global.point);
+    ValueId bin = BINARY(ADD, emit_cast(builder, TKC_U32, address.base), emit_integer(builder, TKC_U32, address.step));
+    ValueId index = emit_step(builder, emit_own_copy(lowering, id), bin,
+                              emit_integer(builder, TKC_U32, lowering->routes[id].copies));
+    global.point = (Point){index_constant(0), .is_shared = true, .base = index, .base_divisor = 1};
     global.memory = lowering->terms[id].staging;
     if (counts(lowering, id)) global.value = arena_copy(lowering->plan->arena, &one, sizeof one);
     return global;
@@ -78,6 +76,7 @@ static ValueId emit_is_something(Builder *builder, ValueId total) {
     return BINARY(NOT_EQUAL, emit_bitcast(builder, bits, total), emit_bitcast(builder, bits, nothing));
 }
 
+/* The padding has had nothing added, and so reaches nothing. */
 void flush_tallies(Lowering *lowering) {
     Builder *builder = lowering->builder;
     TermList terms = tallied_terms(lowering);
@@ -88,11 +87,16 @@ void flush_tallies(Lowering *lowering) {
         const Term *store = group_term(lowering->group, *id);
         ValueId index = open_elements(lowering, *id);
         ValueId total = load_shared(builder, lowering->terms[*id].staging, index);
-        ValueId is_something = emit_is_something(builder, total);
+        int copies = lowering->routes[*id].copies;
+        for (int distance = 1; distance < copies; distance *= 2)
+            total = BINARY(ADD, total, emit_like(builder, DO_SHUFFLE, total, distance));
+        ValueId is_first = BINARY(EQUAL, emit_own_copy(lowering, *id), emit_integer(builder, TKC_U32, 0));
+        ValueId is_something = BINARY(AND, is_first, emit_is_something(builder, total));
+        index = BINARY(QUOTIENT, index, emit_integer(builder, TKC_U32, copies));
         if (counts(lowering, *id))
             total = BINARY(MULTIPLY, emit_cast(builder, store->type, total), emit_leaf(lowering, store->operands[0]));
         emit(builder, (Instruction){DO_ACCUMULATE, store->type, 1, 3, (ValueId[]){index, is_something, total},
                                     .memory = lowering->terms[*id].memory});
-        close_elements(builder);
+        emit_end(builder);
     }
 }

@@ -73,6 +73,12 @@ static void fit_grid(Tiler *tiler) {
     }
 }
 
+static int64_t held_slots(const Tiler *tiler) {
+    Mask axes = 0;
+    for (int i = 0; i < tiler->survey.streams.count; i++) axes |= tiler->survey.streams.items[i]->axes;
+    return schedule_slots(tiler->schedule, schedule_dimensions_of(tiler->schedule, axes));
+}
+
 static const char *tile_group(Tiler *tiler) {
     Schedule *schedule = tiler->schedule;
     *schedule = (Schedule){0};
@@ -91,8 +97,7 @@ static const char *tile_group(Tiler *tiler) {
     for (int number = 0; number < schedule->count; number++) cover_rest(tiler, number);
     if (!is_ordered) fit_exchanges(tiler);
     fit_grid(tiler);
-    if (tiler->survey.revisits && !has_routes(schedule) &&
-        schedule_slots(schedule, ALL_DIMENSIONS) > MOST_COMPUTED_SLOTS + 1)
+    if (tiler->survey.revisits && !has_routes(schedule) && held_slots(tiler) > MOST_COMPUTED_SLOTS + 1)
         schedule->wait = WAIT_PACKED;
 
     return schedule_fault(tiler->survey.plan, tiler->survey.group, schedule);

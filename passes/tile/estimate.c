@@ -2,6 +2,7 @@
  * memory in each turn of a loop. */
 #include <math.h>
 
+#include "ir/schedule/lines.h"
 #include "ir/schedule/route.h"
 #include "ir/schedule/traffic.h"
 #include "passes/tile/tile.h"
@@ -11,7 +12,7 @@
 enum {
 
     BURST_BYTES = 64,
-    SORTING_COST = 100, /* For each element. */
+    SORTING_COST = 200, /* For each key. */
     REBASING_COST = 6,  /* The instructions for each element of a reduction that has a leader. */
     MOST_WASTE = 4,     /* The caches catch some of what neighbouring blocks leave. */
 };
@@ -61,10 +62,11 @@ static double waste(const Schedule *schedule, const Term *access, const int64_t 
     return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), narrowness), MOST_WASTE);
 }
 
-static double instructions_per_thread(const Schedule *schedule, const Term *term) {
+static double instructions_per_thread(const Group *group, const Schedule *schedule, const Term *term) {
     Mask span = schedule_dimensions_of(schedule, term_span(term));
     double count = (double)schedule_slots(schedule, span) * (double)schedule_factor(schedule, span, LEVEL_LOOP);
-    if (is_sorting(term)) return count * SORTING_COST;
+    if (is_sorting(term)) return count + (double)sort_shape(schedule, group, term).keys_of_a_thread * SORTING_COST;
+    if (is_access(term)) return count / (double)schedule_factor(schedule, span & bit(schedule->fastest), LEVEL_VECTOR);
     if (term->kind == TERM_REDUCE && reducer_table[term->reducer].parts > 1)
         return count * (term->reducer == REDUCE_EXP_SUM ? op_table[OP_EXP].cost + REBASING_COST : REBASING_COST);
     return term->kind == TERM_APPLY ? count * op_table[term->op].cost : count;
@@ -84,15 +86,17 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     find_tile(group, schedule, tile);
     double bytes = 0;
     double instructions = 0;
+    Mask loaded = 0;
     double repeats = 1; /* Of the loads. */
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
         bool is_staged = schedule->is_staged && routes[id].kind != ROUTE_DIRECT;
         if (is_access(term)) bytes += (double)traffic[id] * (is_staged ? 1 : waste(schedule, term, tile));
+        if (term->kind == TERM_LOAD) loaded |= term->axes;
         if (term->kind == TERM_LOAD)
             repeats = fmax(repeats, (double)traffic[id] /
                                         (double)larger(access_elements(group, term) * type_size(term->type), 1));
-        instructions += instructions_per_thread(schedule, term);
+        instructions += instructions_per_thread(group, schedule, term);
     }
     const Target *target = &plan->target;
     double blocks = (double)schedule_blocks(schedule);
@@ -100,6 +104,8 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     double busy = blocks / target->multiprocessors;
     double moving = bytes / (target->bytes_per_second * fmin(1, MULTIPROCESSOR_BURST * busy));
     double issuing = threads * instructions * ceil(busy) / (target->instructions_per_second * busy);
-    int64_t turns = schedule->wait == WAIT_PARKED ? 1 : schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_LOOP);
+    int64_t turns = schedule->wait == WAIT_PARKED || schedule->prefetch
+                        ? 1
+                        : schedule_factor(schedule, schedule_dimensions_of(schedule, loaded), LEVEL_LOOP);
     return LAUNCH_SECONDS + fmax(moving, issuing + LATENCY_SECONDS * (double)turns * repeats);
 }

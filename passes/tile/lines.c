@@ -35,6 +35,8 @@ void tile_scan(Tiler *tiler) {
         tile_rows(tiler);
     }
     if (is_chained) dimension_cover_rest(dimension_of(tiler, along), false);
+    bool waits_in_turns = dimension_remaining(dimension_of(tiler, along)) > 1 && !has_routes(tiler->schedule);
+    if (waits_in_turns && tiler->schedule->fastest != along) tiler->schedule->prefetch = 1;
 }
 
 /* ---- Sorts ---- */
@@ -45,7 +47,7 @@ static int64_t team_for(const Tiler *tiler, const Term *sorting) {
     int64_t most = type_size(sorting->type) == 8 ? MOST_KEYS / 2 : MOST_KEYS;
     int64_t lines = remaining(tiler, tiler->parallel);
     bool is_plentiful = lines * keys / most >= filling_threads(tiler) / 2;
-    int64_t share = sorting->sorting.count <= FEW_KEYS && is_plentiful && keys <= most * WARP_SIZE ? most : FEW_KEYS;
+    int64_t share = sorting->sorting.count <= most / 2 && is_plentiful && keys <= most * WARP_SIZE ? most : FEW_KEYS;
     return smaller(larger(keys / share, 1), MAX_THREADS);
 }
 

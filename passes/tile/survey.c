@@ -231,12 +231,22 @@ static int widest_vector(const Survey *survey, const Dimension *dimension) {
     return (int)power_of_two_at_most(smaller(VECTOR_BYTES / widest_stream(survey, dimension), room));
 }
 
+/* Where memory has no say, a thread takes a short last axis whole, and computes once what its points have in common. */
+static int shared_width(const Survey *survey, const Dimension *dimension) {
+    int64_t extent = survey->group->domain.extents[dimension->axes[dimension->axis_count - 1]];
+    for (int i = 0; i < survey->streams.count; i++)
+        if (survey->streams.items[i]->axes & dimension_axes(dimension)) return 1;
+    return dimension->axis_count > 1 && is_power_of_two(extent) && extent <= smaller(SHORT_AXIS, survey->most_slots)
+               ? (int)extent
+               : 1;
+}
+
 int survey_vector_width(const Survey *survey, const Dimension *dimension) {
     int widest = widest_vector(survey, dimension);
     int width = widest;
     while (width > 1 && !(suits_length(survey, dimension, width, widest) && suits_vectors(survey, dimension, width)))
         width /= 2;
-    return width;
+    return width > 1 ? width : shared_width(survey, dimension);
 }
 
 bool survey_is_in_step(const Survey *survey, const Dimension *dimension) {
