@@ -45,6 +45,12 @@ static bool is_stretched(const Backward *backward, NodeId id) {
     return varying_axes(backward, id) != long_axes(shape_of(backward, id));
 }
 
+bool is_masking(const Backward *backward, NodeId id) {
+    double other;
+    return is_own(backward, id, OP_WHERE) && holds_number(backward, node_at(backward, id).operands[2], &other) &&
+           other == 0;
+}
+
 int rounds_of(const Backward *backward, NodeId id) {
     return (int)larger(map_find(&backward->rounds, &id, sizeof id), 0);
 }
@@ -171,9 +177,20 @@ static NodeId signed_sum(Backward *backward, NodeId a, NodeId b) {
 
 static int breadth(const Backward *backward, NodeId id) { return __builtin_popcount(varying_axes(backward, id)); }
 
+static bool masks_a_broadcast(const Backward *backward, NodeId id) {
+    return is_masking(backward, id) && is_stretched(backward, node_at(backward, id).operands[1]);
+}
+
+/* a + where(c, s, 0) => where(c, a + s, a), which is one predicated addition */
+static NodeId added_where(Backward *backward, NodeId a, Node choice) {
+    return APPLY(WHERE, choice.operands[0], APPLY(ADD, a, choice.operands[1]), a);
+}
+
 /* (p * q + r) + s => (p * q + s) + r for a broadcast s, which the first product's fma then adds for nothing */
 NodeId added(Backward *backward, NodeId a, NodeId b) {
     if (breadth(backward, a) < breadth(backward, b)) return added(backward, b, a);
+    if (masks_a_broadcast(backward, b)) return added_where(backward, a, node_at(backward, b));
+    if (masks_a_broadcast(backward, a)) return added_where(backward, b, node_at(backward, a));
     Node sum = node_at(backward, a);
     if (is_stretched(backward, b) && is_own(backward, a, OP_ADD) && is_own(backward, sum.operands[0], OP_MULTIPLY) &&
         is_own(backward, sum.operands[1], OP_MULTIPLY))

@@ -100,6 +100,7 @@ NodeId live_mask(Backward *backward, Flow flow);
  * later `grad` would miss that the gradient depends on them. */
 bool is_open(const Backward *backward, NodeId id);
 bool holds_number(const Backward *backward, NodeId id, double *value);
+bool is_masking(const Backward *backward, NodeId id); /* Whether only_where made it. */
 
 /* What is under a node's broadcasts, and the axes along which it may vary. */
 NodeId core_of(const Backward *backward, NodeId id);

@@ -163,10 +163,11 @@ static Slope *const slopes[OP_COUNT] = {
 
 /* ---- The rule ---- */
 
+/* A gather needs no mask, as it sends nothing to an index that is out of range. */
 static void through_choice(Backward *backward, Node node, Flow flow) {
     NodeId condition = node.operands[0];
     if (is_active(backward, node.operands[1]))
-        send_flow(backward, node.operands[1], restrict_flow(backward, flow, condition));
+        send_flow(backward, node.operands[1], node.marks.fills ? flow : restrict_flow(backward, flow, condition));
     if (is_active(backward, node.operands[2]))
         send_flow(backward, node.operands[2], restrict_flow(backward, flow, APPLY(NOT, condition)));
 }

@@ -116,12 +116,6 @@ static bool is_addition(const Backward *backward, NodeId id) {
     return is_own(backward, id, OP_ADD) || is_own(backward, id, OP_SUBTRACT);
 }
 
-static bool is_masking(const Backward *backward, NodeId id) {
-    double other;
-    return is_own(backward, id, OP_WHERE) && holds_number(backward, node_at(backward, id).operands[2], &other) &&
-           other == 0;
-}
-
 /* The rounds that the sum would wait for, if the expression were taken apart. */
 static int least_rounds(const Summer *summer, NodeId id, int depth) {
     const Backward *backward = summer->backward;

@@ -44,7 +44,8 @@ static bool has_active_operand(const Backward *backward, Node node) {
 static void add_visit(Backward *backward, NodeId id, bool is_wanted) {
     Node node = node_at(backward, id);
     bool passes = has_active_operand(backward, node);
-    backward->has_choices |= passes && applies(node, OP_WHERE);
+    backward->has_choices |=
+        passes && applies(node, OP_WHERE) && (!node.marks.fills || is_active(backward, node.operands[2]));
     count_rounds(backward, id);
     Visit visit = {id, is_wanted, is_wanted || passes, .flow = plain_flow(NONE)};
     *map_slot(&backward->places, &id, sizeof id) = PUSH(backward->arena, &backward->visits, visit);

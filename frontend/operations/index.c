@@ -132,7 +132,9 @@ static Status read_picks(Elaborator *elaborator, const Picks *picks, Argument fi
     TRY(place_among(elaborator, picks, &fill, type, &otherwise));
     NodeId is_within = test_range(elaborator, picks->position, node_shape(elaborator, from.node)->extents[from.axis]);
     is_within = broadcast_node(elaborator, is_within, &picks->shape);
-    return give_tensor(graph_apply(graph, OP_WHERE, (NodeId[]){is_within, read, otherwise}), result);
+    NodeId choice = graph_apply(graph, OP_WHERE, (NodeId[]){is_within, read, otherwise});
+    graph->nodes.items[choice].marks.fills = true;
+    return give_tensor(choice, result);
 }
 
 Status take_slices(Elaborator *elaborator, NodeId node, NodeId index, int axis, Value *result) {

@@ -47,6 +47,7 @@ typedef enum __attribute__((packed)) { TIES_SHARED, TIES_TO_FIRST, TIES_TO_SECON
 typedef struct {
     bool is_value; /* The program's own expression gave it, so the program can ask for its gradient. */
     bool stops;    /* No gradient passes through it. */
+    bool fills;    /* It is a `where` that replaces only what a gather found no element for. */
     Ties ties;
 } NodeMarks;
 

@@ -71,7 +71,25 @@ static const char *const expressions[] = {
     "a[0] * a[2] + sum(a[:, 1])", "concat([a * a, b, a], 1)", "stack([a * b, b], -1)", "pad(a * a, [[1, 2], [0, 1]], b[0, 0])",
     "sum(a[:0]) + a", "concat([a[:0], a * b])", "reshape(x * x, [2, 1, 1, 3, 1, 1, 1, 4])[..., ::2]",
 
+    /* Indexing. Up to 8 indices into a row take another path than more do. */
+    "(a * b)[[2, 0, 2, -1]]", "take(a * b, [[3, 3], [0, -2]], 1)", "take(a * b, [1, 1, 0, 3, 2, 1, 9, -9, -1], 1, fill=0)",
+    "take(a * b, [1, 7], 0, fill=w * w)", "take(a * b, 1)", "take_along_axis(a * b, [[1], [-1], [8]], 1, fill=2)",
+    "take_along_axis(a * b, [[0, 2, 2, 1], [1, 2, 0, 1]], 0)", "take_along_axis((w * w)[None], [[0], [0], [3]], 1)",
+    "scatter(a * a, [2, 0], b[:2] ** 2)", "scatter(a * a, [-1, 9], c * c, 1)", "scatter_add(a * a, [1, 1, 5], b * a)",
+    "where(a[[0, 2, 2]] > 0, sqrt(a)[[0, 2, 2]], 0)", "where(take(a, [1, 1], 1) > 0, take(log(a), [1, 1], 1), 0)",
+    "where(scatter(a, [1], w) > 0, scatter(sqrt(a), [1], sqrt(w)), 0)",
+    "where((a > 0) & (b > 0), scatter_add(sqrt(a), [0, 1, 2], sqrt(b)), 0)",
+    "cross_entropy(a, [1, -100, -1])", "cross_entropy(x * x, [[0, 1, 2], [3, 3, 3]], ignore_index=1)",
+
+    /* Scans and sorts. */
+    "cumsum(a * b)", "cumsum(x * x, 1)", "cumprod(a)", "cumprod(x, 1)", "cummax(a * b)", "cummin(a * b, 0)",
+    "cummax(reshape(x, [24])) ** 2", "cumprod(zeroed(a, [0, 1, 0, 0, 1, 0, 1, 0, 1, 1, 0, 1]))",
+    "where(cummin(a) > 0, cumsum(sqrt(a)), 0)", "where(cummin(a) > 0, cumprod(sqrt(a)), 0)", "sort(a * b)",
+    "sort(a * b, 0, True)", "sort(reshape(x, [24])) ** 2", "topk(a * b, 2)[0]", "topk(x * x, 2, 1)[0]",
+    "softmax(topk(a, 3)[0])", "f64(argsort(a)) * b",
+
     /* The library. */
+    "dropout(a * b, 0.5, 1)", "dropout(layer_norm(a, w), 0.25, 2)", "normal([3, 4], 1) * a",
     "relu(a) * b", "leaky_relu(a, c)", "sigmoid(a)", "silu(a)", "softplus(a * 30)", "gelu(a)", "gelu_tanh(a)",
     "rms_norm(a, w)", "layer_norm(a, w, b[1])", "layer_norm(layer_norm(a, w) * b)",
 
@@ -88,6 +106,7 @@ static const char *const forms[] = {
     "softmax($)", "softmax($, 0)", "log_softmax($)", "layer_norm($, w, eps=0.5)", "rms_norm($, eps=0.5)",
     "($ + logsumexp($, -1, True))", "where(a > 0, $, $)", "where(b > 0, $, 0)", "where(c > 0, $, 0)",
     "where(a > 0, sqrt(a) * $, b)", "flip($, 1)", "concat([$[:, 1:], $[:, :1]], 1)", "reshape($.T, [3, 4])",
+    "cumsum($)", "$[[2, 2, 0]]", "take($, [1, 0, 0, 3], 1)", "scatter($, [1], $[:1])", "scatter_add($, [2, 2, 0], $)",
     "(exp(h - m) * $)", "(exp(h - m) / row_sum(exp(h - m)))", "($ + m)", "($ - m)", "log(row_sum(exp(h - m)) + 0 * a)",
 };
 /* clang-format on */

@@ -61,6 +61,9 @@ static const Case cases[] = {
     {SLOPE("clamp(x, 0, 1)", "-1, 0, 0.5, 1, 2, nan"), "f32[6] 0.0 1.0 1.0 1.0 0.0 0.0"},
     {SLOPE("clamp(1, x)", "0, 1, 2"), "f32[3] 0.0 0.0 1.0"},
     {SLOPE("clamp(1, 2, x)", "0, 3"), "f32[2] 1.0 0.0"},
+    {SLOPE("cummax(x)", "1, 1, 0, 2, 2"), "f32[5] 1.0 2.0 0.0 1.0 1.0"},
+    {SLOPE("cummin(x)", "1, nan, 0, nan"), "f32[4] 1.0 2.0 0.0 1.0"},
+    {SLOPE("topk(x, 2)[0]", "1, 1, 1"), "f32[3] 1.0 1.0 0.0"},
 
     /* Poles and the ends of the range. */
     {SLOPE("sigmoid(x)", "-inf, -200, 0, 200, inf"), "f32[5] 0.0 0.0 0.25 0.0 0.0"},
@@ -83,6 +86,12 @@ static const Case cases[] = {
     {SLOPE("atan2(x, 0)", "0"), "f32[1] 0.0"},
     {SLOPE("prod(x)", "2, 0, 3"), "f32[3] 0.0 6.0 0.0"},
     {SLOPE("prod(x)", "0, 0, 3"), "f32[3] 0.0 0.0 0.0"},
+    {SLOPE("cumprod(x)", "2, 0, 3, 0, 5"), "f32[5] 1.0 8.0 0.0 0.0 0.0"},
+
+    /* Indices that repeat or are out of range. 2^32 must not pass for 0. */
+    {SLOPE("take(x, [1, 1, 2, -3, 4294967296])", "1, 2"), "f32[2] 0.0 2.0"},
+    {SLOPE("scatter(zeros([2]), [0, 0, 2], x)", "1, 2, 3"), "f32[3] 1.0 1.0 0.0"},
+    {SLOPE("cross_entropy(x, [1, -100])", "[7, 7], [nan, inf]"), "f32[2, 2] 0.5 -0.5 0.0 0.0"},
 
     /* What `where` did not take. */
     {SLOPE("where(x > 0, exp(log(x) * 2) / x, 0)", "-1, 0, nan, 1"), "f32[4] 0.0 0.0 0.0 1.0"},
