@@ -5,6 +5,9 @@ add_executable(bench_latency ${sources} samples.c)
 target_include_directories(bench_latency SYSTEM PRIVATE ${TKC_CUDA_INCLUDE_DIR})
 target_link_libraries(bench_latency PRIVATE tkc_tools)
 
+add_executable(bench_accuracy accuracy.c)
+target_link_libraries(bench_accuracy PRIVATE tkc_tools)
+
 add_executable(bench_parity parity.c samples.c)
 target_link_libraries(bench_parity PRIVATE tkc_tools)
 

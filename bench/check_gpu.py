@@ -6,6 +6,7 @@ steps:
   sweep      time and check four reductions over rows of 40 lengths
   latency    time compiling, the caches and a launch
   parity     time LLVM's kernels against NVRTC's, and against those of --static
+  accuracy   print the error of each math function
   full       check the answers of the workloads that are held to their targets at full size, and the others' small
   tests      run the API tests, the cases and the random graphs, also as planned for older GPUs
   sanitizer  run every workload at small sizes under compute-sanitizer's memcheck and racecheck
@@ -146,7 +147,7 @@ PARALLEL_STEPS: dict[str, Callable[[argparse.Namespace], Iterator[Job]]] = {
     "sanitizer": sanitizer_jobs,
 }
 TIMING_PROGRAMS = ["latency", "parity"]
-STEPS = ["bench", "sweep", *TIMING_PROGRAMS, *PARALLEL_STEPS]
+STEPS = ["bench", "sweep", *TIMING_PROGRAMS, "accuracy", *PARALLEL_STEPS]
 
 
 # ---- Running them ----
@@ -279,6 +280,8 @@ def main() -> None:
     for step in TIMING_PROGRAMS:
         if step in record.outcomes:
             run_timing_program(record, step, [workload.file for workload in WORKLOADS], options)
+    if "accuracy" in record.outcomes:
+        run_timing_program(record, "accuracy", [options.device], options)
     run_side_by_side(record, options)
     passed = record.summarise()
     print(f"{'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s; the logs are in {record.folder}")

@@ -1,5 +1,6 @@
 /* Inferring the types and shapes that a caller does not know. */
 #include "runtime/graph.h"
+#include "runtime/indices.h"
 #include "runtime/private.h"
 #include "runtime/support/error.h"
 #include "runtime/support/output.h"
@@ -11,14 +12,17 @@ typedef struct {
     Call call;
     Graph *elaborated;
     Text assumed;
+    tkc_index_use *index_uses; /* NULL unless they are wanted. */
     Diagnostic diagnostic;
 } Inference;
 
 static Status elaborate_known(void *state) {
     Inference *inference = state;
     inference->assumed.arena = &inference->arena;
-    return elaborate_inputs(&inference->arena, inference->graph, inference->call.inputs, &inference->assumed,
-                            &inference->diagnostic, &inference->elaborated);
+    TRY(elaborate_inputs(&inference->arena, inference->graph, inference->call.inputs, &inference->assumed,
+                         &inference->diagnostic, &inference->elaborated));
+    if (inference->index_uses) find_index_uses(&inference->arena, inference->elaborated, inference->index_uses);
+    return TKC_OK;
 }
 
 static Status infer(Inference *inference, const tkc_graph *graph, const tkc_tensor *inputs, size_t input_count) {
@@ -73,4 +77,9 @@ static Status tell_assumed(Inference *inference, const tkc_graph *graph, const t
 tkc_error *tkc_assumed_sizes(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, tkc_output **output) {
     Inference inference = {0};
     return finish(&inference, tell_assumed(&inference, graph, inputs, input_count, output));
+}
+
+tkc_error *tkc_index_uses(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, tkc_index_use *uses) {
+    Inference inference = {.index_uses = uses};
+    return finish(&inference, infer(&inference, graph, inputs, input_count));
 }

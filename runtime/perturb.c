@@ -1,8 +1,9 @@
 /* The reference evaluator on a graph with noise in it, which shows how far a right answer may lie from the plain one.
  *
  * The noise goes only where the language leaves a freedom: into a product that may become an fma, the terms and totals
- * of sums, and the math functions. It is several times what those may really err by. Cancellation amplifies it and a
- * later rounding jumps with it just as they would with the real error, and nothing else is disturbed. */
+ * of sums and scans, and the math functions. It is several times what those may really err by. Cancellation amplifies
+ * it and a later rounding jumps with it just as they would with the real error, and nothing else is disturbed. The one
+ * other freedom is which value a scatter keeps for a repeated index. */
 #include "ir/graph/reference.h"
 #include "runtime/graph.h"
 #include "runtime/private.h"
@@ -72,20 +73,35 @@ static bool is_product(const Graph *graph, NodeId id) {
 }
 
 static bool has_free_order(const Node *node) {
-    if (node->kind != NODE_REDUCE) return false;
-    Op merge = reducer_table[node->reduce.reducer].merge;
+    if (node->kind == NODE_SCATTER) return node->scatter.adds;
+    if (node->kind != NODE_REDUCE && node->kind != NODE_SCAN) return false;
+    Op merge = reducer_table[node->kind == NODE_SCAN ? node->scan.reducer : node->reduce.reducer].merge;
     return merge == OP_ADD || merge == OP_MULTIPLY;
 }
 
 static bool is_math_function(const Node *node) { return node->kind == NODE_APPLY && op_has(node->op, INEXACT); }
 
+/* The reference keeps the last of an index's values. Sorted, that is the greatest in one trial and the least in the
+ * next, and any other lies between them. */
+static void sort_scattered(Perturbation *perturbation, Node *scatter) {
+    Graph *graph = &perturbation->noisy;
+    int axis = scatter->scatter.axis;
+    NodeId values = scatter->operands[2];
+    int64_t count = graph_node(graph, values)->shape->extents[axis];
+    NodeId order = graph_order(graph, values, axis, count, perturbation->trial % 2, true);
+    for (int i = 1; i < scatter->operand_count; i++)
+        scatter->operands[i] = graph_gather(graph, scatter->operands[i], order, axis);
+}
+
 static NodeId copy_with_noise(Perturbation *perturbation, const Graph *graph, Node node, const NodeId *copies) {
     bool is_inexact = is_float(node.type), adds = is_apply(&node, OP_ADD) || is_apply(&node, OP_SUBTRACT);
     for (int i = 0; i < node.operand_count; i++) {
-        bool is_free = is_inexact && (has_free_order(&node) || (adds && is_product(graph, node.operands[i])));
+        bool is_term = is_float(graph_node(graph, node.operands[i])->type);
+        bool is_free = is_term && (has_free_order(&node) || (adds && is_product(graph, node.operands[i])));
         NodeId operand = copies[node.operands[i]];
         node.operands[i] = is_free ? nudge(perturbation, operand, NOISE_F32) : operand;
     }
+    if (node.kind == NODE_SCATTER && !node.scatter.adds) sort_scattered(perturbation, &node);
     NodeId copy = graph_add(&perturbation->noisy, node);
     if (!is_inexact) return copy;
     bool has_cheaper_form = is_math_function(&node) || is_apply(&node, OP_DIVIDE) || is_apply(&node, OP_SQRT);

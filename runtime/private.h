@@ -23,6 +23,14 @@ tkc_error *tkc_run_perturbed(tkc_graph *graph, const tkc_tensor *inputs, size_t 
 /* The sizes that tkc_infer has to make up for these inputs, as "M = 1024, N = 1024". It is empty if there are none. */
 tkc_error *tkc_assumed_sizes(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, tkc_output **output);
 
+typedef struct tkc_index_use {
+    int64_t extent; /* Of the shortest axis that it indexes, or 0 if it is not an index. */
+    bool replaces;  /* A scatter replaces elements through it, so a repeat leaves the result open. */
+} tkc_index_use;
+
+/* How the graph uses each input as an index. `uses` has room for one for each. */
+tkc_error *tkc_index_uses(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, tkc_index_use *uses);
+
 /* Like tkc_emit, but gives the program as it stands after the named pass. */
 tkc_error *tkc_dump_after(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                           size_t result_count, const char *pass, tkc_output **output);

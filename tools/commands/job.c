@@ -125,6 +125,7 @@ void job_close(Job *job) {
     }
     free(job->tensors);
     free(job->slots);
+    free(job->index_uses);
     tkc_graph_free(job->graph);
     free(job->source);
 }
@@ -138,14 +139,28 @@ Outcome job_dump(const Job *job) {
     return DONE;
 }
 
+static Outcome randomize(Job *job, size_t slot) {
+    const tkc_tensor *tensor = &job->tensors[slot];
+    if (!job->index_uses && !is_float_type(tensor->type)) {
+        job->index_uses = allocate(job->input_count, sizeof *job->index_uses);
+        REQUIRE(outcome_of(tkc_index_uses(job->graph, job->tensors, job->input_count, job->index_uses)));
+    }
+    tkc_index_use use = job->index_uses ? job->index_uses[slot] : (tkc_index_use){0};
+    if (use.extent) {
+        tensor_randomize_indices(tensor, job->slots[slot].name, job->options->seed, use.extent, use.replaces);
+    } else {
+        tensor_randomize(tensor, job->slots[slot].name, job->options->seed);
+    }
+    return DONE;
+}
+
 Outcome job_fill(Job *job, size_t slot) {
     tkc_tensor *tensor = &job->tensors[slot];
     const Slot *facts = &job->slots[slot];
     if (facts->owner != slot) tensor->data = job->tensors[facts->owner].data;
     if (tensor->data || facts->takes_default) return DONE;
     REQUIRE(tensor_allocate(tensor, facts->name));
-    if (job_is_random(job, slot)) tensor_randomize(tensor, facts->name, job->options->seed);
-    return DONE;
+    return job_is_random(job, slot) ? randomize(job, slot) : DONE;
 }
 
 static bool owns_device_memory(const Job *job, size_t slot) {

@@ -2,6 +2,7 @@
 #ifndef TOOLS_COMMANDS_JOB_H
 #define TOOLS_COMMANDS_JOB_H
 
+#include "runtime/private.h"
 #include "tools/data/tensor.h"
 #include "tools/options.h"
 
@@ -23,7 +24,8 @@ typedef struct {
     tkc_graph *graph;
     size_t input_count, count;
     Slot *slots;
-    tkc_tensor *tensors; /* In host memory, which the job owns, or without memory. */
+    tkc_tensor *tensors;       /* In host memory, which the job owns, or without memory. */
+    tkc_index_use *index_uses; /* Of the parameters, once one has needed random integers. */
 } Job;
 
 /* The arguments with which the library's calls begin. */

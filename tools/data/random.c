@@ -96,13 +96,40 @@ static void fill_by_cells(const tkc_tensor *tensor, uint64_t state) {
 }
 
 /* Each name has a stream of its own, so that giving one parameter a value leaves the others' data as it was. */
-void tensor_randomize(const tkc_tensor *tensor, const char *name, uint64_t seed) {
+static uint64_t first_state(const char *name, uint64_t seed) {
     uint64_t state = seed;
     for (; *name; name++) state = next_word(&state) ^ (unsigned char)*name;
-    state = next_word(&state);
+    return next_word(&state);
+}
+
+void tensor_randomize(const tkc_tensor *tensor, const char *name, uint64_t seed) {
+    uint64_t state = first_state(name, seed);
     if (tensor->type == TKC_F32 || tensor->type == TKC_F64) {
         fill_wide_floats(tensor, state);
     } else {
         fill_by_cells(tensor, state);
+    }
+}
+
+static bool are_coprime(uint64_t a, uint64_t b) {
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a == 1;
+}
+
+/* Steps that share no factor with the limit visit every index before any again. */
+void tensor_randomize_indices(const tkc_tensor *tensor, const char *name, uint64_t seed, int64_t extent,
+                              bool distinct) {
+    size_t size = tkc_type_size(tensor->type);
+    bool is_signed = tensor->type != TKC_U8 && tensor->type != TKC_U32;
+    uint64_t reach = (uint64_t)1 << (8 * size - is_signed), limit = (uint64_t)extent < reach ? (uint64_t)extent : reach;
+    uint64_t state = first_state(name, seed), index = next_word(&state) % limit, step = next_word(&state) % limit;
+    while (!are_coprime(limit, step)) step++;
+    for (size_t i = 0, count = tensor_elements(tensor); i < count; i++) {
+        index = (distinct ? index + step : next_word(&state)) % limit;
+        memcpy((char *)tensor->data + i * size, &index, size); /* The low bytes come first. */
     }
 }

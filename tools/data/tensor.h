@@ -43,4 +43,8 @@ void tensor_print(const tkc_tensor *tensor, const char *name);
  * and the 8-bit integers cover their range, and wider integers are from 0 to 99. */
 void tensor_randomize(const tkc_tensor *tensor, const char *name, uint64_t seed);
 
+/* Fills a tensor of integers with indices below `extent`, as far as the type reaches. Distinct ones repeat only once
+ * all have been used. */
+void tensor_randomize_indices(const tkc_tensor *tensor, const char *name, uint64_t seed, int64_t extent, bool distinct);
+
 #endif
