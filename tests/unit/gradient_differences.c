@@ -1,9 +1,12 @@
-/* Every rule of `grad` against central differences in f64, and `grad` of `grad` against differences of the first. */
+/* Every rule of `grad` against central differences in f64, and `grad` of `grad` against differences of the first.
+ * The reference evaluator gives both sides, and then the kernels are held to it. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ir/graph/reference.h"
 #include "tests/random/dice.h"
+#include "tests/support/api.h"
 #include "tests/unit/frontend_rig.h"
 
 enum { ELEMENTS = 24, RESULTS = 3, RANDOM_GRAPHS = 300 };
@@ -156,8 +159,22 @@ static double weighed_gradient(Answer answer) {
 
 static void expect_close(const char *what, const char *order, int element, double derived, double measured) {
     if (fabs(derived - measured) <= 1e-6 * (1 + fabs(measured))) return;
-    ck_abort_msg("%s: the %s derivative at %d is %.9g, and differences give %.9g", what, order, element, derived,
-                 measured);
+    ck_abort_msg("%s: the %s derivative at %d is %.9g, not %.9g", what, order, element, derived, measured);
+}
+
+static void check_kernels(const char *source, const char *expression, Answer expected) {
+    Answer actual = {0};
+    Answer *device = api_upload(&actual, sizeof actual);
+    tkc_tensor x = {api_upload(point, sizeof point), TKC_F64, 3, {2, 3, 4}, NULL};
+    tkc_tensor results[RESULTS] = {{.data = &device->loss, .type = TKC_F64}, x, x};
+    results[1].data = device->first;
+    results[2].data = device->second;
+    SUCCEEDS(tkc_run(api_compile(source), &x, 1, results, RESULTS, NULL));
+    SUCCEEDS(tkc_copy_to_host(api_context, &actual, device, sizeof actual));
+    for (int i = 0; i < ELEMENTS; i++) {
+        expect_close(expression, "kernels' first", i, actual.first[i], expected.first[i]);
+        expect_close(expression, "kernels' second", i, actual.second[i], expected.second[i]);
+    }
 }
 
 static void check_differences(const char *setting, const char *expression) {
@@ -172,6 +189,7 @@ static void check_differences(const char *setting, const char *expression) {
         expect_close(expression, "second", i, derived.second[i],
                      (weighed_gradient(above) - weighed_gradient(below)) / (2 * step));
     }
+    check_kernels(source, expression, derived);
 }
 
 START_TEST(rule_matches_differences) { check_differences("", expressions[_i]); }
@@ -197,9 +215,12 @@ START_TEST(random_graph_matches_differences) {
 }
 END_TEST
 
+static void open_device(void) { api_open(getenv("TKC_TEST_DEVICE")); }
+
 Suite *gradient_differences_suite(void) {
     TCase *tests;
     Suite *suite = front_suite("gradient differences", &tests);
+    tcase_add_checked_fixture(tests, open_device, api_close);
     tcase_add_loop_test(tests, rule_matches_differences, 0, COUNT_OF(expressions));
     tcase_add_loop_test(tests, maximum_cancels_only_if_it_does, 0, COUNT_OF(uses_of_a_maximum));
     tcase_add_loop_test(tests, random_graph_matches_differences, 0, RANDOM_GRAPHS);
