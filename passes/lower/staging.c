@@ -219,7 +219,8 @@ static void declare_arrays(Lowering *lowering, const TermList *terms) {
     FOR_EACH (const TermId, id, *terms) {
         const Term *term = group_term(lowering->group, *id);
         const Buffer *buffer = &lowering->plan->buffers.items[term->buffer];
-        Memory memory = {buffer->name,
+        const char *form = lowering->schedule->is_staged ? "staged" : "parked";
+        Memory memory = {arena_format(lowering->plan->arena, "%s_%s", form, buffer->name),
                          SPACE_SHARED,
                          buffer->type,
                          NONE,
