@@ -35,11 +35,11 @@ static json_t *kernel_object(const KernelFacts *facts) {
     const Kernel *kernel = facts->kernel;
     json_t *groups = json_array();
     FOR_EACH (const GroupFacts, group, facts->groups) groups = appended(groups, group_object(group));
-    return json_pack("{ss so so so sI si sI ss sI so}", "name", kernel->name, "lines", line_numbers(&facts->lines),
+    return json_pack("{ss so so so sI si si sI ss sI so}", "name", kernel->name, "lines", line_numbers(&facts->lines),
                      "reads", array_names(kernel, false), "writes", array_names(kernel, true), "blocks",
-                     (json_int_t)kernel->blocks, "threads", kernel->threads, "shared_bytes",
-                     (json_int_t)kernel_shared_bytes(kernel), "schedule", facts->schedule, "bytes_moved",
-                     (json_int_t)facts->bytes_moved, "groups", groups);
+                     (json_int_t)kernel->blocks, "threads", kernel->threads, "cluster", cluster_size(kernel),
+                     "shared_bytes", (json_int_t)kernel_shared_bytes(kernel), "schedule", facts->schedule,
+                     "bytes_moved", (json_int_t)facts->bytes_moved, "groups", groups);
 }
 
 static json_t *boundary_object(const Boundary *it) {

@@ -31,6 +31,14 @@ static void explain_group(Text *text, const GroupFacts *group) {
     text_print(text, ": %s\n", group->schedule);
 }
 
+static void explain_launch(Text *text, const Kernel *kernel) {
+    text_print(text, "  launch    %" PRId64 " block%s of %d threads", kernel->blocks, plural(kernel->blocks),
+               kernel->threads);
+    if (cluster_size(kernel) > 1) text_print(text, " in clusters of %d", cluster_size(kernel));
+    text_print(text, ", with %" PRId64 " bytes of shared memory%s\n", kernel_shared_bytes(kernel),
+               kernel->blocks > 1 ? " each" : "");
+}
+
 static void explain_kernel(Text *text, const Plan *plan, int number) {
     KernelFacts facts = kernel_facts(plan, number);
     text_print(text, "\nkernel %d: %s\n  lines     ", number, facts.kernel->name);
@@ -38,9 +46,7 @@ static void explain_kernel(Text *text, const Plan *plan, int number) {
     text_print(text, "\n");
     print_arrays(text, plan, facts.kernel, false);
     print_arrays(text, plan, facts.kernel, true);
-    text_print(text, "  launch    %" PRId64 " block%s of %d threads, with %" PRId64 " bytes of shared memory\n",
-               facts.kernel->blocks, plural(facts.kernel->blocks), facts.kernel->threads,
-               kernel_shared_bytes(facts.kernel));
+    explain_launch(text, facts.kernel);
     if (facts.groups.count == 1 && facts.groups.items[0].number == number)
         text_print(text, "  schedule  %s\n", facts.schedule);
     else
