@@ -6,7 +6,7 @@ steps:
   sweep      time and check four reductions over rows of 40 lengths
   latency    time compiling, the caches and a launch
   parity     time LLVM's kernels against NVRTC's, and against those of --static
-  full       check the answers of the workloads that are held to their targets at full size, and the others' small
+  full       check the answers of the workloads at full size
   tests      run the API tests, the cases and the random graphs, also as planned for older GPUs
   sanitizer  run every workload at small sizes under compute-sanitizer's memcheck and racecheck
 
@@ -74,10 +74,7 @@ def check_command(workload: Workload, options: argparse.Namespace) -> list[str |
 def full_jobs(options: argparse.Namespace) -> Iterator[Job]:
     for backend in BACKENDS:
         for workload in WORKLOADS:
-            sizes = [] if workload.held else workload.small_options
-            yield Job(
-                f"{workload.name} by {backend}", [*check_command(workload, options), "--backend", backend, *sizes]
-            )
+            yield Job(f"{workload.name} by {backend}", [*check_command(workload, options), "--backend", backend])
 
 
 def test_job(name: str, command: list[str | Path], options: argparse.Namespace, **settings: str) -> Job:
@@ -197,22 +194,13 @@ class Record:
 
 
 def run_bench(record: Record, options: argparse.Namespace) -> None:
-    """The held workloads go by themselves, so that a fault in one of the others cannot lose their figures."""
     script = '"$1" bench --json --device "$2" "${@:6}" | tee "$3" | "$4" "$5"'
-    for name, held in {"held": True, "others": False}.items():
-        files = [workload.file for workload in WORKLOADS if workload.held == held]
-        arguments = [
-            TKC,
-            options.device,
-            record.folder / f"bench_{name}.json",
-            sys.executable,
-            ROOT / "bench/targets.py",
-        ]
-        outcome = run_job(
-            Job(name, ["bash", "-o", "pipefail", "-c", script, "bench", *arguments, *files]), options.limit
-        )
-        print(outcome.output, flush=True)
-        record.add("bench", outcome)
+    arguments = [TKC, options.device, record.folder / "bench.json", sys.executable, ROOT / "bench/targets.py"]
+    files = [workload.file for workload in WORKLOADS]
+    command = ["bash", "-o", "pipefail", "-c", script, "bench", *arguments, *files]
+    outcome = run_job(Job("workloads", command), options.limit)
+    print(outcome.output, flush=True)
+    record.add("bench", outcome)
 
 
 def run_timing_program(record: Record, step: str, arguments: list[str | Path], options: argparse.Namespace) -> None:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares the benchmark's results with targets.toml, and fails if a workload that is held to its target misses it.
+"""Compares the benchmark's results with targets.toml, and fails if a workload misses its target.
 
 Example: tkc bench --json bench/workloads/*.tk | bench/targets.py
 """
@@ -24,7 +24,7 @@ class Workload:
     small: dict[str, int]
     ratio: float = 0
     microseconds: float = 0
-    held: bool = False
+    traffic: float = 1
 
     @property
     def file(self) -> Path:
@@ -49,12 +49,12 @@ def format_row(workload: Workload, result: dict[str, Any]) -> str:
     time, floor = result["microseconds"], result["floor_microseconds"]
     kernels = f"{result['kernels']} of {workload.kernels}"
     target = f"{workload.microseconds:g} us" if workload.microseconds else f"{workload.ratio:.2f}"
-    verdict = "met" if is_met(workload, result) else "MISSED" if workload.held else "missed, not held"
+    verdict = "met" if is_met(workload, result) else "MISSED"
     return f"{workload.name:20} {kernels:>8} {time:10.1f} {floor:8.1f} {time / floor:8.3f} {target:>7}  {verdict}"
 
 
 def compare(report: dict[str, Any]) -> bool:
-    """Prints the table, and tells whether every held workload in it meets its target."""
+    """Prints the table, and tells whether every workload in it meets its target."""
     workloads = load_workloads()
     if unknown := [result["name"] for result in report["workloads"] if result["name"] not in workloads]:
         sys.exit(f"error: targets.toml has no entry for {', '.join(unknown)}")
@@ -63,7 +63,7 @@ def compare(report: dict[str, Any]) -> bool:
     print(f"{'workload':20} {'kernels':>8} {'us':>10} {'floor':>8} {'ratio':>8} {'target':>7}")
     for workload, result in rows:
         print(format_row(workload, result))
-    return all(is_met(workload, result) for workload, result in rows if workload.held)
+    return all(is_met(workload, result) for workload, result in rows)
 
 
 def main() -> None:

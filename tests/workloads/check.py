@@ -1,7 +1,7 @@
 """check.py TKC NAME BACKEND...: runs one of the benchmark's workloads at small sizes against the reference evaluator.
 
 It does so as planned for each generation of GPU. At full size it must also assemble for each, by each back end, spill
-nothing on sm_90, and make no more kernels than its target if it is held to that.
+nothing on sm_90, and take no more kernels and move no more bytes there than its target allows.
 """
 
 import json
@@ -21,10 +21,12 @@ def check_answer(tkc: str, workload: Workload, options: list[str]) -> None:
     subprocess.run([tkc, "run", workload.file, "--check", *options, *workload.small_options], check=True)
 
 
-def check_kernel_count(tkc: str, workload: Workload) -> None:
+def check_plan(tkc: str, workload: Workload) -> None:
     explanation = json.loads(subprocess.check_output([tkc, "explain", workload.file, "--json", "--arch", "sm_90"]))
     count = len(explanation["kernels"])
     assert 1 <= count <= workload.kernels, f"{count} kernels, and the target is {workload.kernels}"
+    traffic = explanation["bytes_moved"] / explanation["bytes_minimum"]
+    assert 1 <= traffic <= workload.traffic, f"it moves {traffic} times the minimum, and may move {workload.traffic}"
 
 
 def read_sections(elf: bytes) -> dict[bytes, bytes]:
@@ -62,8 +64,7 @@ def main(tkc: str, name: str, *backends: str) -> None:
         check_answer(tkc, workload, ["--sanitize", "--arch", arch])
         for backend in backends:
             check_cubin(tkc, workload, backend, arch)
-    if workload.held:
-        check_kernel_count(tkc, workload)
+    check_plan(tkc, workload)
 
 
 if __name__ == "__main__":
