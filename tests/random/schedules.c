@@ -1,6 +1,8 @@
 /* A random schedule starts from the tiler's dimensions, since those keep reduced axes apart from the others. */
 #include "tests/random/schedules.h"
 
+#include <assert.h>
+
 #include "ir/schedule/update.h"
 
 /* Now and then the axes come in another order, or are cut into two dimensions. */
@@ -103,6 +105,7 @@ static Schedule vary_schedule(const Plan *plan, Dice *dice, const Group *group, 
     for (int number = 0; number < old->count; number++)
         add_axes(dice, &varied, &group->domain, &old->dimensions[number],
                  varied.count + old->count - number < MAX_DIMENSIONS);
+    assert(varied.count > 0);
     Dealer dealer = {dice, &varied, chance(dice, old->dimensions[old->fastest].is_peeled ? 70 : 20) ? 95 : 35};
     deal_factors(dealer);
     deal_cluster(dealer, group, plan->target.largest_cluster);
