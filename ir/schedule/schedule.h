@@ -56,7 +56,7 @@ typedef struct Schedule {
     Wait wait;
     bool is_staged;  /* A block's tile goes through shared memory, wherever route.h finds a way. */
     bool is_tallied; /* Scatters add up in shared memory first, likewise. */
-    int prefetch;    /* How many turns ahead the outermost loop asks L2 for its loads, or 0. */
+    int prefetch;    /* How many turns ahead the outermost loop, or a chain, asks L2 for its loads, or 0. */
     int resident;    /* The blocks that registers must let share a multiprocessor, or 0 to leave it to the assembler. */
 } Schedule;
 

@@ -225,9 +225,8 @@ ValueId emit_vector(Lowering *lowering, int number) {
     return *known = emit_step(builder, first, lowering->loop_counters[number], stride);
 }
 
-void move_to_turn(Lowering *lowering, int number, ValueId turn) {
-    lowering->loop_counters[number] = turn;
-    lowering->vectors[number] = NONE;
+void move_to_vector(Lowering *lowering, int number, ValueId vector) {
+    lowering->vectors[number] = vector;
     for (int slot = 0; slot < lowering->slot_count; slot++) lowering->slots[slot].steps[number].is_inside = NONE;
 }
 

@@ -21,27 +21,38 @@ static int64_t greatest_number(Type type) {
     return (int64_t)(float_formats[type].infinity ? float_formats[type].infinity : float_formats[type].largest);
 }
 
-/* ---- A value as a signed integer of the same order, and back ---- */
+/* ---- A value as a signed integer in the order wanted, and back ---- */
 
-/* `sign` gets -1 or 0. */
-static ValueId float_as_integer(Builder *builder, ValueId value, ValueId *sign) {
+/* Every NaN gets the size just past the greatest number's. `sign` gets the sign bit. */
+static ValueId float_as_integer(const Coder *coder, ValueId value, ValueId *sign) {
+    Builder *builder = coder->builder;
     Type type = type_of(builder, value);
     ValueId bits = emit_cast(builder, computed_type(bits_type(type)), emit_bitcast(builder, bits_type(type), value));
-    ValueId mask = like(builder, bits, largest_of(8 * type_size(type)));
-    ValueId size = BINARY(AND, bits, mask);
-    *sign = BINARY(SHIFT_RIGHT, bits, like(builder, bits, 8 * type_size(type) - 1));
-    ValueId number = BINARY(SUBTRACT, BINARY(XOR, size, *sign), *sign);
-    return WHERE(BINARY(LESS, like(builder, bits, greatest_number(type)), size), mask, number);
+    ValueId size = BINARY(AND, bits, like(builder, bits, largest_of(8 * type_size(type))));
+    size = BINARY(MINIMUM, size, like(builder, bits, greatest_number(type) + 1));
+    ValueId top =
+        emit_cast(builder, TKC_U32, type_size(type) == 8 ? BINARY(SHIFT_RIGHT, bits, like(builder, bits, 32)) : bits);
+    *sign = BINARY(SHIFT_RIGHT, top, like(builder, top, 31));
+    ValueId wide = emit_cast(builder, computed_type(type), value);
+    ValueId is_negative = BINARY(LESS, wide, like(builder, wide, 0));
+    ValueId sizes[] = {size, UNARY(NEGATE, size)};
+    return WHERE(is_negative, sizes[!coder->sorting->sorting.descending], sizes[coder->sorting->sorting.descending]);
 }
 
 static ValueId integer_as_float(Builder *builder, Type type, ValueId number, ValueId low) {
-    ValueId sign = BINARY(SHIFT_LEFT, emit_cast(builder, type_of(builder, number), low),
-                          like(builder, number, 8 * type_size(type) - 1));
-    return emit_bitcast(builder, type, emit_cast(builder, bits_type(type), BINARY(OR, UNARY(ABS, number), sign)));
+    ValueId size = UNARY(ABS, number);
+    ValueId is_nan = BINARY(LESS, like(builder, size, greatest_number(type)), size);
+    size = WHERE(is_nan, like(builder, size, largest_of(8 * type_size(type))), size);
+    ValueId sign = BINARY(SHIFT_LEFT, emit_cast(builder, type_of(builder, size), low),
+                          like(builder, size, 8 * type_size(type) - 1));
+    return emit_bitcast(builder, type, emit_cast(builder, bits_type(type), BINARY(OR, size, sign)));
 }
 
-static ValueId flip_unsigned(Builder *builder, Type type, ValueId number) {
-    return type == TKC_U32 ? BINARY(XOR, number, like(builder, number, INT32_MIN)) : number;
+/* This undoes itself. */
+static ValueId flip_integer(const Coder *coder, ValueId number) {
+    Builder *builder = coder->builder;
+    if (coder->sorting->type == TKC_U32) number = BINARY(XOR, number, like(builder, number, INT32_MIN));
+    return coder->sorting->sorting.descending ? UNARY(NOT, number) : number;
 }
 
 static Type number_type(const Coder *coder) { return type_size(coder->sorting->type) == 8 ? TKC_I64 : TKC_I32; }
@@ -59,12 +70,12 @@ Key make_key(const Coder *coder, ValueId value, ValueId rank) {
     ValueId number;
     if (is_float(type)) {
         ValueId sign;
-        number = float_as_integer(builder, value, &sign);
-        low = BINARY(SUBTRACT, BINARY(ADD, low, low), emit_cast(builder, type_of(builder, low), sign));
+        number = float_as_integer(coder, value, &sign);
+        low = BINARY(ADD, BINARY(ADD, low, low), emit_cast(builder, type_of(builder, low), sign));
     } else {
-        number = flip_unsigned(builder, type, emit_cast(builder, number_type(coder), value));
+        number = flip_integer(coder, emit_cast(builder, number_type(coder), value));
     }
-    number = emit_cast(builder, coder->shape.type, coder->sorting->sorting.descending ? UNARY(NOT, number) : number);
+    number = emit_cast(builder, coder->shape.type, number);
     low = emit_cast(builder, coder->shape.type, low);
     if (coder->shape.words == 2) return (Key){{number, low}};
     return (Key){{BINARY(OR, BINARY(SHIFT_LEFT, number, emit_value_shift(coder)), low)}};
@@ -77,8 +88,8 @@ ValueId key_value(const Coder *coder, Key key) {
     ValueId number =
         coder->shape.words == 2 ? key.words[0] : BINARY(SHIFT_RIGHT, key.words[0], emit_value_shift(coder));
     number = emit_cast(builder, number_type(coder), number);
-    if (coder->sorting->sorting.descending) number = UNARY(NOT, number);
-    if (!is_float(type)) return emit_cast(builder, type, flip_unsigned(builder, type, number));
+
+    if (!is_float(type)) return emit_cast(builder, type, flip_integer(coder, number));
     return integer_as_float(builder, type, number, low);
 }
 

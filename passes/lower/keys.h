@@ -5,7 +5,7 @@
 #include "ir/schedule/lines.h"
 #include "passes/emit/builder.h"
 
-typedef struct {
+typedef struct Key {
     ValueId words[2]; /* The more significant first. */
 } Key;
 

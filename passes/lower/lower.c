@@ -61,29 +61,6 @@ static void hoist_loads(Lowering *lowering, const Sweep *sweep) {
     access_all(lowering, &steady, TERM_LOAD);
 }
 
-/* A turn that waits at a barrier has no load in flight, so it first asks for a later turn's. */
-static void prefetch(Lowering *lowering, const Sweep *sweep, int dimension) {
-    Builder *builder = lowering->builder;
-    ValueId turn = lowering->loop_counters[dimension];
-    ValueId later = BINARY(ADD, turn, emit_integer(builder, type_of(builder, turn), lowering->schedule->prefetch));
-    ValueId exists = BINARY(LESS, later, value_of(builder, turn)->operands[0]);
-    TermList needed = find_needed_terms(lowering, sweep, true);
-    Elements elements = {0};
-    move_to_turn(lowering, dimension, later);
-    FOR_EACH (const TermId, id, needed) {
-        const Term *term = group_term(lowering->group, *id);
-        if (term->kind != TERM_LOAD || term->operand_count || lowering->routes[*id].kind != ROUTE_DIRECT) continue;
-        if (!has_bit(lowering->terms[*id].varies, dimension) || unopened_loops(lowering, term->axes)) continue;
-        for (int slot = 0; slot < lowering->end_slot; slot++) {
-            Element element = global_element(lowering, *id, slot);
-            element.guard = BINARY(AND, element.guard, exists);
-            PUSH(lowering->plan->arena, &elements, element);
-        }
-    }
-    emit_prefetches(lowering, &elements);
-    move_to_turn(lowering, dimension, turn);
-}
-
 static void begin_scans(Lowering *lowering, const Sweep *sweep) {
     TermList needed = find_needed_terms(lowering, sweep, false);
     FOR_EACH (const TermId, id, needed)
@@ -108,7 +85,8 @@ static void nest_loops(Lowering *lowering, const Sweep *sweep, Mask loops) {
     if (outermost == lowering->peeled) visit_ends(lowering, sweep);
     if (outermost == lowering->schedule->count - 1) begin_scans(lowering, sweep);
     open_loop(lowering, outermost);
-    if (lowering->schedule->prefetch && lowering->open_loops == bit(outermost)) prefetch(lowering, sweep, outermost);
+    if (lowering->schedule->prefetch && lowering->open_loops == bit(outermost))
+        prefetch_turn(lowering, sweep, outermost);
     TermList inner = find_ready_reductions(lowering, sweep);
     complete_sinks(lowering, &inner);
     nest_loops(lowering, sweep, loops & ~bit(outermost));
@@ -254,6 +232,7 @@ static void lower_terms(Lowering *lowering) {
     declare_scalars(lowering);
     greet_peers(lowering);
     clear_tallies(lowering);
+    if (lowering->schedule->prefetch) prefetch_part(lowering, &stores);
     stage_in(lowering);
     TermList pending = find_ready_reductions(lowering, &stores);
     FOR_EACH (const TermId, id, stores.sinks) PUSH(arena, &pending, *id);

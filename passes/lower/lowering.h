@@ -36,6 +36,7 @@ typedef struct {
     int argument;
     int staging;      /* For a load or a store that is not direct, its shared array. */
     bool is_spliced;  /* See peel.h. */
+    struct Key *keys; /* For a sorting whose keys never leave the registers. */
     ValueId *carries; /* For a scan in a loop, by slot, the cells that hold what the earlier turns add up to. */
 } TermState;
 
@@ -102,8 +103,8 @@ ValueId emit_vector(Lowering *lowering, int number);
 
 ValueId emit_extent(Lowering *lowering, int number);
 
-/* Makes the slots mean another turn of an open loop. */
-void move_to_turn(Lowering *lowering, int number, ValueId turn);
+/* Makes slot 0 hold this vector instead, until the current region ends. */
+void move_to_vector(Lowering *lowering, int number, ValueId vector);
 
 /* Whether the dimension ends in the middle of a vector, whose lanes then need a guard each. */
 bool is_ragged(const Dimension *dimension);
@@ -290,5 +291,11 @@ void load_ahead(Lowering *lowering, int number);
 
 /* Call this inside all the sweep's loops, once the reductions that it needs are finished. */
 void visit_points(Lowering *lowering, const Sweep *sweep);
+
+/* ---- prefetch.c ---- */
+
+/* Call the first at the start of each turn of the dimension's loop, and the second at the start of the kernel. */
+void prefetch_turn(Lowering *lowering, const Sweep *sweep, int number);
+void prefetch_part(Lowering *lowering, const Sweep *sweep);
 
 #endif

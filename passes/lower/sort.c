@@ -1,5 +1,6 @@
-/* Sorting within a block. A sweep files each element's key in shared memory, whatever its schedule. The team then sorts
- * them by a bitonic network, with neighbouring keys in one thread's registers, and leaves the table for later sweeps.
+/* Sorting within a block. A sweep leaves each element's key in a register, or else in shared memory. The team then
+ * sorts them by a bitonic network, with neighbouring keys in one thread's registers, and leaves the table for later
+ * sweeps.
  *
  * Each merge of two sorted runs first sets every key against its mirror image in the other run. Once the runs are as
  * long as the table that is wanted, only the lesser half goes on, so the best few cost far less than a sort. */
@@ -61,7 +62,31 @@ static void declare_keys(Lowering *lowering, const Coder *coder, TermId id) {
                       .is_written = true, .is_dynamic = true, .is_padded = true});
 }
 
-/* Keys in no order go wherever is quickest. */
+static Key key_at(Lowering *lowering, const Coder *coder, int slot) {
+    const TermId *operands = coder->sorting->operands;
+    return make_key(coder, *term_value(lowering, operands[0], slot), *term_value(lowering, operands[1], slot));
+}
+
+/* Keys in no order can stay where they are, if the team holds the whole line and each thread no more than its share. */
+static bool try_keeping_keys(Lowering *lowering, const Coder *coder, TermId id) {
+    const Schedule *schedule = lowering->schedule;
+    Mask along = schedule_dimensions_of(schedule, coder->sorting->reduced);
+    int64_t threads = schedule_factor(schedule, along, LEVEL_LANE) * schedule_factor(schedule, along, LEVEL_WARP);
+    if (coder->sorting->sorting.is_bitonic || (along & schedule_dimensions_at(schedule, LEVEL_LOOP)) ||
+        lowering->open_loops)
+        return false;
+    if (threads != coder->shape.threads || schedule_slots(schedule, along) > coder->shape.keys_of_a_thread)
+        return false;
+    Key *keys = lowering->terms[id].keys = NEW(lowering->plan->arena, Key, coder->shape.keys_of_a_thread);
+    int count = 0;
+    for (int slot = 0; slot < lowering->slot_count; slot++) {
+        if (project_slot(lowering, slot, along) != slot) continue;
+        Key key = key_at(lowering, coder, slot);
+        keys[count++] = choose_key(coder, emit_is_inside(lowering, slot, along), key, last_key(coder));
+    }
+    while (count < coder->shape.keys_of_a_thread) keys[count++] = last_key(coder);
+    return true;
+}
 void file_keys(Lowering *lowering, TermId id) {
     Builder *builder = lowering->builder;
     Coder coder = coder_of(lowering, id);
@@ -69,14 +94,14 @@ void file_keys(Lowering *lowering, TermId id) {
     Mask along = schedule_dimensions_of(lowering->schedule, sorting->reduced);
     if (lowering->terms[id].memory == NONE) declare_keys(lowering, &coder, id);
     builder->origin = sorting->origin;
+    if (try_keeping_keys(lowering, &coder, id)) return;
     ValueId is_first = emit_is_first_along(lowering, coder.shape.dimensions & ~along);
     for (int slot = lowering->first_slot; slot < lowering->end_slot; slot++) {
         if (project_slot(lowering, slot, along) != slot) continue;
         ValueId place = emit_cast(builder, TKC_U32, *term_value(lowering, sorting->operands[2], slot));
         ValueId index = sorting->sorting.is_bitonic ? table_index(lowering, &coder, place, coder.shape.keys_of_a_thread)
                                                     : BINARY(ADD, emit_team_start(lowering, &coder), place);
-        Key key = make_key(&coder, *term_value(lowering, sorting->operands[0], slot),
-                           *term_value(lowering, sorting->operands[1], slot));
+        Key key = key_at(lowering, &coder, slot);
         store_key(&coder, lowering->terms[id].memory, index,
                   BINARY(AND, is_first, emit_is_inside(lowering, slot, along)), key);
     }
@@ -93,6 +118,7 @@ static void take_keys(Sorter *sorter, TermId id) {
     const Term *sorting = sorter->coder.sorting;
     int64_t length = domain_size(&sorter->lowering->group->domain, sorting->reduced);
     int64_t threads = sorter->coder.shape.threads;
+    emit_barrier(builder);
     for (int i = 0; i < sorter->count; i++) {
         ValueId place = BINARY(ADD, sorter->place, number(builder, i * threads));
         ValueId index =
@@ -287,8 +313,10 @@ void sort_keys(Lowering *lowering, TermId id) {
                      bits_below(coder.shape.threads),
                      emit_index(lowering, (Point){.index = place_in_team(lowering, team)}),
                      emit_team_start(lowering, &coder)};
-    emit_barrier(builder);
-    take_keys(&sorter, id);
+    if (lowering->terms[id].keys)
+        sorter.keys = lowering->terms[id].keys;
+    else
+        take_keys(&sorter, id);
     if (!coder.sorting->sorting.is_bitonic) sort_own(&coder, sorter.keys, count, kept);
     sorter.count = kept;
     const Key *cells = make_cells(&sorter);

@@ -4,10 +4,11 @@
 #include "passes/tile/tiler.h"
 
 enum {
-    ROWS_OF_A_THREAD = 4,  /* Down columns, so that each exchange of totals serves several elements. */
-    FEW_KEYS = 8,          /* For each thread of a whole sort, whose code grows with them. */
-    MOST_RESULT_SLOTS = 8, /* Of the best few, which every thread of the team goes through. */
-    UPDATES_OF_A_BIN = 8,  /* In each block, for a tally to be worth clearing and adding to the whole. */
+    UPDATES_OF_A_THREAD = 4, /* Vectors of them, in one turn. */
+    ROWS_OF_A_THREAD = 8,    /* Down columns, so that each exchange of totals serves several elements. */
+    FEW_KEYS = 8,            /* For each thread of a whole sort, whose code grows with them. */
+    MOST_RESULT_SLOTS = 8,   /* Of the best few, which every thread of the team goes through. */
+    UPDATES_OF_A_BIN = 8,    /* In each block, for a tally to be worth clearing and adding to the whole. */
 };
 
 /* ---- Scans ---- */
@@ -16,10 +17,17 @@ static void scan_columns(Tiler *tiler, int along) {
     int64_t to_fill = ceiling_divide(filling_threads(tiler) / 2, remaining(tiler, tiler->parallel));
     int64_t lanes = to_fill * WARP_SIZE <= looping_threads(tiler) / 2 ? WARP_SIZE : LINE_BYTES / VECTOR_BYTES;
     give(tiler, tiler->parallel, LEVEL_LANE, lanes);
-    int64_t rows = tiler->survey.group->shared_out ? 2 * ROWS_OF_A_THREAD : ROWS_OF_A_THREAD;
     give(tiler, along, LEVEL_VECTOR,
-         smaller(larger(rows, unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT)), spare_slots(tiler)));
-    give_threads(tiler, smaller(power_of_two_at_least(to_fill), looping_threads(tiler) / 2 / used(tiler, LEVEL_LANE)));
+         smaller(larger(ROWS_OF_A_THREAD, unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT)), spare_slots(tiler)));
+    int64_t threads = tiler->survey.group->shared_out ? looping_threads(tiler) / 2 : BLOCK_THREADS;
+    give_threads(tiler, smaller(power_of_two_at_least(to_fill), larger(threads / used(tiler, LEVEL_LANE), 1)));
+}
+
+/* A long row that vectors cannot cover still goes in pairs, which halves its shuffles. */
+static bool try_pairing(Tiler *tiler, int along) {
+    if (*factor(tiler, along, LEVEL_VECTOR) > 1 || remaining(tiler, along) <= BLOCK_THREADS * ROWS_OF_A_THREAD)
+        return false;
+    return give(tiler, along, LEVEL_VECTOR, smaller(2, spare_slots(tiler))) == 1;
 }
 
 /* A chained block holds as much as it can, since it waits once for the blocks before it. */
@@ -29,14 +37,18 @@ void tile_scan(Tiler *tiler) {
     if (tiler->schedule->fastest != along && is_power_of_two(tiler->reduced)) {
         scan_columns(tiler, along);
     } else if (is_chained) {
+        try_pairing(tiler, along);
         give_threads(tiler, looping_threads(tiler) / 2);
         give(tiler, along, LEVEL_UNROLL, unrolling_for(tiler, MOST_HELD_BYTES));
+    } else if (!tiler->survey.revisits && is_power_of_two(tiler->reduced) && try_pairing(tiler, along)) {
+        give_threads(tiler, BLOCK_THREADS);
+        give(tiler, along, LEVEL_UNROLL, smaller(ROWS_OF_A_THREAD / 2, spare_slots(tiler)));
     } else {
         tile_rows(tiler);
     }
     if (is_chained) dimension_cover_rest(dimension_of(tiler, along), false);
     bool waits_in_turns = dimension_remaining(dimension_of(tiler, along)) > 1 && !has_routes(tiler->schedule);
-    if (waits_in_turns && tiler->schedule->fastest != along) tiler->schedule->prefetch = 1;
+    if (is_chained || (waits_in_turns && tiler->schedule->fastest != along)) tiler->schedule->prefetch = 1;
 }
 
 /* ---- Sorts ---- */
@@ -100,7 +112,8 @@ void try_tallying(Tiler *tiler) {
     tiler->schedule->is_tallied = true;
     give(tiler, tiler->parallel, LEVEL_LANE, WARP_SIZE);
     give(tiler, tiler->parallel, LEVEL_WARP, looping_threads(tiler) / WARP_SIZE);
-    give(tiler, tiler->parallel, LEVEL_UNROLL, smaller(unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT), ROWS_OF_A_THREAD));
+    give(tiler, tiler->parallel, LEVEL_UNROLL,
+         smaller(unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT), UPDATES_OF_A_THREAD));
     int64_t blocks = smaller(filling_threads(tiler) / looping_threads(tiler), updates / (bins * UPDATES_OF_A_BIN));
     give(tiler, tiler->parallel, LEVEL_GRID, blocks);
     dimension_cover_rest(dimension_of(tiler, tiler->parallel), true);

@@ -76,6 +76,7 @@ static const Case cases[] = {
     {SLOPE("gelu_tanh(x)", "-1e15, -200, 0, 200, 1e15"), "f32[5] 0.0 0.0 0.5 1.0 1.0"},
     {SLOPE("tanh(x)", "-inf, 0, 200"), "f32[3] 0.0 1.0 0.0"},
     {SLOPE("logsumexp(x)", "-inf, 1e30, 1e30"), "f32[3] 0.0 0.5 0.5"},
+    {SLOPE("logsumexp(x)", "inf, 100") "[1]", "f32[] 0.0"},
     {SLOPE("softmax(x)[1]", "-inf, 300, 300"), "f32[3] -0.0 0.25 -0.25"},
     {SLOPE("log_softmax(x)[1]", "-inf, 300, 300"), "f32[3] 0.0 0.5 -0.5"},
     {SLOPE("std(x)", "2, 2") " == 0", "bool[2] True True"},
