@@ -60,6 +60,13 @@ static void fit_grid(Tiler *tiler) {
     }
 }
 
+/* It may be shown as the reason for a boundary, where the verifier's talk of loops would mean little. */
+static const char *find_fault(const Tiler *tiler) {
+    const char *fault = schedule_fault(tiler->survey.plan, tiler->survey.group, tiler->schedule);
+    bool row_loops = tiler->crossing != NONE && *factor(tiler, tiler->schedule->fastest, LEVEL_LOOP) > 1;
+    return fault && row_loops ? "rows and columns share a pass only if a block can hold a row" : fault;
+}
+
 static const char *tile_group(Tiler *tiler) {
     Schedule *schedule = tiler->schedule;
     *schedule = (Schedule){0};
@@ -81,8 +88,7 @@ static const char *tile_group(Tiler *tiler) {
     if (tiler->survey.revisits && !has_routes(schedule) &&
         schedule_slots(schedule, ALL_DIMENSIONS) > MOST_COMPUTED_SLOTS + 1)
         schedule->wait = WAIT_PACKED;
-
-    return schedule_fault(tiler->survey.plan, tiler->survey.group, schedule);
+    return find_fault(tiler);
 }
 
 const char *choose_schedule(const Plan *plan, const Group *group, Schedule *schedule) {

@@ -51,6 +51,13 @@ static int64_t running_values(const Tiler *tiler) {
     return count * *factor(tiler, tiler->schedule->fastest, LEVEL_VECTOR);
 }
 
+/* Carrying out a split adds stores and leaders to a group that was found to hold its rows, and it must still do so. */
+static int64_t row_unrolling(const Tiler *tiler, int64_t wanted) {
+    int64_t columns = wanted * *factor(tiler, tiler->schedule->fastest, LEVEL_VECTOR);
+    if (tiler->survey.group->parts && columns <= MOST_RUNNING) return wanted;
+    return smaller(smaller(wanted, MOST_RUNNING / running_values(tiler)), spare_slots(tiler));
+}
+
 /* A block holds whole rows, and each thread keeps the running results of its own columns as the loop goes down. A row
  * too long for that is left with a loop, which the schedule's verifier refuses. */
 void tile_rows_and_columns(Tiler *tiler) {
@@ -58,7 +65,7 @@ void tile_rows_and_columns(Tiler *tiler) {
     int64_t threads = looping_threads(tiler);
     int64_t lanes = give(tiler, row, LEVEL_LANE, WARP_SIZE);
     int64_t unroll = ceiling_divide(remaining(tiler, row), threads / WARP_SIZE);
-    give(tiler, row, LEVEL_UNROLL, smaller(smaller(unroll, MOST_RUNNING / running_values(tiler)), spare_slots(tiler)));
+    give(tiler, row, LEVEL_UNROLL, row_unrolling(tiler, unroll));
     give(tiler, row, LEVEL_WARP, threads / WARP_SIZE);
     if (give(tiler, tiler->crossing, LEVEL_LANE, lanes) == 1)
         give(tiler, tiler->crossing, LEVEL_WARP, threads / 2 / schedule_threads(tiler->schedule));
