@@ -30,8 +30,10 @@ bool is_one_run(const Group *group, const Dimension *outer, const Dimension *inn
     return index.sum == position.sum;
 }
 
+/* A run is used one element at a time, so a row that has vectors of its own is better off without. */
 static Route run_route(const Group *group, const Schedule *schedule, const Term *access) {
-    if (schedule->count != 2) return (Route){ROUTE_DIRECT};
+    if (schedule->count != 2 || schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] > 1)
+        return (Route){ROUTE_DIRECT};
     const Dimension *outer = &schedule->dimensions[1 - schedule->fastest];
     const Dimension *inner = &schedule->dimensions[schedule->fastest];
     int64_t first;
@@ -42,14 +44,13 @@ static Route run_route(const Group *group, const Schedule *schedule, const Term 
 }
 
 /* The banks serve 128 bytes at a time. Of the lanes that they serve together, each step along the fastest dimension
- * must move on by as many banks as the lanes across it cover. */
+ * must move on by an odd multiple of the banks that the lanes across it cover. */
 static int64_t padded_pitch(const Dimension *fastest, const Dimension *inner, int size) {
     int64_t bytes = smaller(power_of_two_at_least(inner->factors[LEVEL_VECTOR] * size), VECTOR_BYTES);
     int64_t together = BANKS * BANK_BYTES / larger(bytes, BANK_BYTES);
     int64_t padding = larger(bytes * larger(together / fastest->factors[LEVEL_LANE], 1), BANK_BYTES);
-    return (round_up(fastest->factors[LEVEL_VECTOR] * dimension_tile(inner) * size, (int64_t)BANKS * BANK_BYTES) +
-            padding) /
-           size;
+    int64_t band = fastest->factors[LEVEL_VECTOR] * dimension_tile(inner) * size;
+    return (round_up(band, smaller(2 * padding, (int64_t)BANKS * BANK_BYTES)) + padding) / size;
 }
 
 static Route tile_route(const Schedule *schedule, const Term *access) {
