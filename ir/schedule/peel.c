@@ -32,8 +32,7 @@ bool keeps_step(const Group *group, Index start, Index leading, int64_t width) {
     return sum_divisor(apart.sum) % width == 0 && apart.offset % width == 0;
 }
 
-/* A guarded load may lack part of its row, and the neighbours of an overwritten one may be another thread's to write.
- */
+/* A guarded load may lack part of its row, and another thread may write the neighbours of an overwritten one. */
 bool is_spliced(const Plan *plan, const Group *group, const Dimension *dimension, const Term *term) {
     int64_t width = dimension->factors[LEVEL_VECTOR];
     Index start;

@@ -6,9 +6,7 @@
 #include "passes/graph/rewrite.h"
 #include "passes/passes.h"
 
-enum {
-    COLUMNS_PER_BLOCK = 64,
-};
+enum { COLUMNS_PER_BLOCK = 64 };
 
 typedef struct {
     const Plan *plan;

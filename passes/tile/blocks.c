@@ -3,7 +3,6 @@
 #include "passes/tile/tiler.h"
 
 enum {
-
     RESERVED_BYTES = 2 << 10, /* Of a block's shared memory, for the driver and the exchanges. */
     LIGHT_SLOTS = 64,         /* A group that can afford so many has few values alive at once. */
     FOLLOWED_SLOTS = 16,      /* Of one result in one turn, if they must be kept until it ends. */
@@ -93,11 +92,12 @@ static void give_parked_turns(Tiler *tiler, int number) {
     int64_t threads = looping_threads(tiler) / used(tiler, LEVEL_LANE);
     int64_t unroll = unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT);
     int64_t share = dimension_remaining(dimension_of(tiler, number));
-    if (number == tiler->schedule->fastest)
-        (has_weights(tiler, number) || has_spliced_load(tiler) ? park_weighted_row : park_row)(tiler, share, &threads,
-                                                                                               &unroll);
-    else
+    if (number != tiler->schedule->fastest)
         threads /= 2; /* Each has many results to merge. */
+    else if (has_weights(tiler, number) || has_spliced_load(tiler))
+        park_weighted_row(tiler, share, &threads, &unroll);
+    else
+        park_row(tiler, share, &threads, &unroll);
     give_threads(tiler, threads);
     *factor(tiler, number, LEVEL_UNROLL) = unroll;
 }

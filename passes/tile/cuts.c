@@ -1,5 +1,4 @@
 /* Where a group might be split. */
-
 #include "passes/tile/tiler.h"
 
 /* The fewest rows that make a partial result worth its bytes. */

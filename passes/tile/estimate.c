@@ -9,7 +9,6 @@
 #define MULTIPROCESSOR_BURST 1.5 /* One multiprocessor alone can draw this many times its share of the bandwidth. */
 
 enum {
-
     BURST_BYTES = 64,
     REBASING_COST = 6, /* The instructions for each element of a reduction that has a leader. */
     MOST_WASTE = 4,    /* The caches catch some of what neighbouring blocks leave. */
