@@ -104,6 +104,36 @@ START_TEST(says_what_does_not_fit) {
     expect_refusal(12, 0, "kernel 'tkc_empty_0' needs clusters of 12 blocks, but the most on the Fake 0 is 8");
 }
 
+/* A few long rows take the largest clusters that there are. The stand-in reads no data. */
+static tkc_error *run_long_rows(tkc_graph *graph) {
+    static _Alignas(16) float data[4];
+    return tkc_run(graph, LIST(TENSOR(data, 4, 1 << 17)), LIST(TENSOR(data, 4, 1 << 17)), NULL);
+}
+
+static const char softmax[] = "graph f(x: f32[M, N]) -> (x) { return softmax(x) }";
+
+static const struct {
+    int room, cluster, plans;
+} placements[] = {{16, 16, 1}, {12, 8, 2}, {1, 1, 3}};
+
+START_TEST(plans_again_until_its_clusters_can_be_placed) {
+    fake_cuda.largest_cluster = placements[_i].room;
+    tkc_graph *graph = api_compile(softmax);
+    for (int run = 0; run < 2; run++) {
+        SUCCEEDS(run_long_rows(graph));
+        ck_assert_int_eq(launched.cluster, placements[_i].cluster);
+        ck_assert_int_eq(api_activity().plans, placements[_i].plans);
+    }
+}
+
+START_TEST(a_users_cluster_is_not_replaced) {
+    fake_cuda.largest_cluster = 8;
+    tkc_graph *graph = api_compile(softmax);
+    SUCCEEDS(tkc_set_schedule(graph, "[a0] [a1] cluster=16 unroll=4 warp=16 lane=32 vector=4"));
+    FAILS(run_long_rows(graph), TKC_ERROR_UNAVAILABLE, "has no room for a cluster of 16 blocks");
+    ck_assert_int_eq(api_activity().plans, 1);
+}
+
 START_TEST(loses_nothing_whichever_call_fails) {
     for (int call = 1;; call++) {
         reopen(NULL);
@@ -125,6 +155,8 @@ Suite *room_suite(void) {
     tcase_add_test(tests, one_function_serves_every_dynamic_size);
     tcase_add_test(tests, only_a_large_cluster_is_unportable);
     tcase_add_test(tests, says_what_does_not_fit);
+    tcase_add_loop_test(tests, plans_again_until_its_clusters_can_be_placed, 0, COUNT_OF(placements));
+    tcase_add_test(tests, a_users_cluster_is_not_replaced);
     tcase_add_test(tests, loses_nothing_whichever_call_fails);
     Suite *suite = suite_create("room");
     suite_add_tcase(suite, tests);
