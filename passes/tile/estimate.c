@@ -10,7 +10,6 @@
 #define MULTIPROCESSOR_BURST 1.5 /* One multiprocessor alone can draw this many times its share of the bandwidth. */
 
 enum {
-
     BURST_BYTES = 64,
     SORTING_COST = 200, /* For each key. */
     REBASING_COST = 6,  /* The instructions for each element of a reduction that has a leader. */
