@@ -103,7 +103,7 @@ ValueId emit_vector(Lowering *lowering, int number);
 
 ValueId emit_extent(Lowering *lowering, int number);
 
-/* Makes slot 0 hold this vector instead, until the current region ends. */
+/* Makes slot 0 hold this vector instead, until the current region ends. NONE stands for that of the loop's counter. */
 void move_to_vector(Lowering *lowering, int number, ValueId vector);
 
 /* Whether the dimension ends in the middle of a vector, whose lanes then need a guard each. */

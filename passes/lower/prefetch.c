@@ -2,14 +2,12 @@
  * for what a later turn or a later block will load. */
 #include "passes/lower/lowering.h"
 
-/* Asks for the sweep's loads as they would be so many vectors further along the dimension. */
-static void prefetch_ahead(Lowering *lowering, const Sweep *sweep, int number, ValueId distance, ValueId exists) {
+/* Asks for the sweep's loads where the dimension has been moved to. */
+static void prefetch_loads(Lowering *lowering, const Sweep *sweep, int number, ValueId exists) {
     Builder *builder = lowering->builder;
     Mask unopened = schedule_dimensions_at(lowering->schedule, LEVEL_LOOP) & ~lowering->open_loops;
     TermList needed = find_needed_terms(lowering, sweep, true);
     Elements elements = {0};
-    ValueId own = emit_vector(lowering, number);
-    move_to_vector(lowering, number, BINARY(ADD, own, emit_cast(builder, type_of(builder, own), distance)));
     FOR_EACH (const TermId, id, needed) {
         const Term *term = group_term(lowering->group, *id);
         Mask varies = lowering->terms[*id].varies;
@@ -21,23 +19,18 @@ static void prefetch_ahead(Lowering *lowering, const Sweep *sweep, int number, V
         }
     }
     emit_prefetches(lowering, &elements);
-    move_to_vector(lowering, number, own);
-}
-
-static int64_t vectors_of_a_tile(const Dimension *dimension) {
-    return dimension_tile(dimension) / dimension->factors[LEVEL_VECTOR];
 }
 
 void prefetch_turn(Lowering *lowering, const Sweep *sweep, int number) {
     Builder *builder = lowering->builder;
-    const Dimension *dimension = &lowering->schedule->dimensions[number];
     ValueId turn = lowering->loop_counters[number];
     ValueId later = BINARY(ADD, turn, emit_integer(builder, type_of(builder, turn), lowering->schedule->prefetch));
-    int64_t tiles = lowering->schedule->prefetch * dimension->factors[LEVEL_GRID] * dimension->factors[LEVEL_CLUSTER];
-    Type type = type_of(builder, emit_vector(lowering, number));
-    ValueId distance =
-        emit_integer_size(builder, (Role){"ahead", bit(number)}, type, tiles * vectors_of_a_tile(dimension));
-    prefetch_ahead(lowering, sweep, number, distance, BINARY(LESS, later, value_of(builder, turn)->operands[0]));
+    ValueId exists = BINARY(LESS, later, value_of(builder, turn)->operands[0]);
+    lowering->loop_counters[number] = later;
+    move_to_vector(lowering, number, NONE);
+    prefetch_loads(lowering, sweep, number, exists);
+    lowering->loop_counters[number] = turn;
+    move_to_vector(lowering, number, NONE);
 }
 
 /* Along a chain, a turn is a block for each multiprocessor. */
@@ -46,13 +39,16 @@ void prefetch_part(Lowering *lowering, const Sweep *sweep) {
     const Schedule *schedule = lowering->schedule;
     if (!lowering->group->shared_out || !group_has_scan(lowering->group)) return;
     int number = schedule->count - 1;
-    int64_t blocks = (int64_t)schedule->prefetch * lowering->plan->target.multiprocessors;
-    int64_t tiles = ceiling_divide(
-        blocks, schedule_factor(schedule, schedule->fastest == number ? 0 : bit(schedule->fastest), LEVEL_GRID));
+    const Dimension *dimension = &schedule->dimensions[number];
+    int64_t tiles = (int64_t)schedule->prefetch * lowering->plan->target.multiprocessors;
+    int64_t vectors = tiles * dimension_tile(dimension) / dimension->factors[LEVEL_VECTOR];
     ValueId last =
         emit_integer_size(builder, (Role){"last_ahead", 0}, TKC_U32, larger(lowering->group->parts - tiles, 0));
-    Type type = type_of(builder, emit_vector(lowering, number));
-    ValueId distance = emit_integer_size(builder, (Role){"ahead", bit(number)}, type,
-                                         tiles * vectors_of_a_tile(&schedule->dimensions[number]));
-    prefetch_ahead(lowering, sweep, number, distance, BINARY(LESS, emit_grid_place(lowering, number), last));
+    ValueId exists = BINARY(LESS, emit_grid_place(lowering, number), last);
+    ValueId own = emit_vector(lowering, number);
+    ValueId distance = emit_integer_size(builder, (Role){"ahead", bit(number)}, type_of(builder, own),
+                                         tiles < lowering->group->parts ? vectors : 0);
+    move_to_vector(lowering, number, BINARY(ADD, own, distance));
+    prefetch_loads(lowering, sweep, number, exists);
+    move_to_vector(lowering, number, own);
 }

@@ -8,6 +8,7 @@ enum {
     ROWS_OF_A_THREAD = 8,    /* Down columns, so that each exchange of totals serves several elements. */
     FEW_KEYS = 8,            /* For each thread of a whole sort, whose code grows with them. */
     MOST_RESULT_SLOTS = 8,   /* Of the best few, which every thread of the team goes through. */
+    SPARE_REGISTERS = 8,     /* Beside those for the keys. */
     UPDATES_OF_A_BIN = 8,    /* In each block, for a tally to be worth clearing and adding to the whole. */
 };
 
@@ -30,6 +31,13 @@ static bool try_pairing(Tiler *tiler, int along) {
     return give(tiler, along, LEVEL_VECTOR, smaller(2, spare_slots(tiler))) == 1;
 }
 
+/* A chain along a row does, and so do turns down columns that several threads share. Elsewhere it only crowds L2. */
+static bool gains_by_prefetching(const Tiler *tiler, int along) {
+    if (tiler->schedule->fastest == along) return tiler->survey.group->shared_out;
+    bool is_shared = *factor(tiler, along, LEVEL_LANE) * *factor(tiler, along, LEVEL_WARP) > 1;
+    return is_shared && dimension_remaining(dimension_of(tiler, along)) > 1 && !has_routes(tiler->schedule);
+}
+
 /* A chained block holds as much as it can, since it waits once for the blocks before it. */
 void tile_scan(Tiler *tiler) {
     int along = tiler->schedule->count - 1;
@@ -47,8 +55,7 @@ void tile_scan(Tiler *tiler) {
         tile_rows(tiler);
     }
     if (is_chained) dimension_cover_rest(dimension_of(tiler, along), false);
-    bool waits_in_turns = dimension_remaining(dimension_of(tiler, along)) > 1 && !has_routes(tiler->schedule);
-    if (is_chained || (waits_in_turns && tiler->schedule->fastest != along)) tiler->schedule->prefetch = 1;
+    tiler->schedule->prefetch = gains_by_prefetching(tiler, along);
 }
 
 /* ---- Sorts ---- */
@@ -71,6 +78,15 @@ static void give_team(Tiler *tiler, int along, int64_t threads) {
     bool is_inner = fastest != along && has_bit(tiler->reduced, fastest);
     *factor(tiler, along, LEVEL_LANE) = is_inner ? give(tiler, fastest, LEVEL_LANE, lanes) : lanes;
     *factor(tiler, along, LEVEL_WARP) = threads / lanes;
+}
+
+/* Picking from a thread's keys is one long dependent chain, which only more warps hide. Two registers for each key are
+ * enough if little else is alive, and the assembler would take more. */
+static void limit_registers(Tiler *tiler, int along) {
+    if (schedule_slots(tiler->schedule, bit(along)) != MOST_KEYS || used(tiler, LEVEL_WARP) > 1) return;
+    if (tiler->survey.most_slots < 2 * MOST_KEYS || tiler->survey.streams.count > 1) return;
+    int64_t threads = tiler->target->register_bytes / (4 * (2 * MOST_KEYS + SPARE_REGISTERS));
+    tiler->schedule->resident = (int)(smaller(threads, tiler->target->threads_per_multiprocessor) / BLOCK_THREADS);
 }
 
 void tile_sorting(Tiler *tiler) {
@@ -97,6 +113,7 @@ void tile_sorting(Tiler *tiler) {
     FOR_EACH_BIT (number, results)
         give(tiler, number, LEVEL_UNROLL,
              smaller(MOST_RESULT_SLOTS, MAX_SLOTS / schedule_slots(tiler->schedule, ALL_DIMENSIONS)));
+    limit_registers(tiler, along);
 }
 
 /* ---- Tallies ---- */
