@@ -232,7 +232,6 @@ static void lower_terms(Lowering *lowering) {
     declare_scalars(lowering);
     greet_peers(lowering);
     clear_tallies(lowering);
-    if (lowering->schedule->prefetch) prefetch_part(lowering, &stores);
     stage_in(lowering);
     TermList pending = find_ready_reductions(lowering, &stores);
     FOR_EACH (const TermId, id, stores.sinks) PUSH(arena, &pending, *id);

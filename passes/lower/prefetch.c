@@ -2,6 +2,9 @@
  * for what a later turn or a later block will load. */
 #include "passes/lower/lowering.h"
 
+/* Along a chain a turn is this many blocks for each multiprocessor. Less comes too late, and more is evicted unread. */
+static const double CHAIN_TURN = 1.8;
+
 /* Asks for the sweep's loads where the dimension has been moved to. */
 static void prefetch_loads(Lowering *lowering, const Sweep *sweep, int number, ValueId exists) {
     Builder *builder = lowering->builder;
@@ -33,14 +36,14 @@ void prefetch_turn(Lowering *lowering, const Sweep *sweep, int number) {
     move_to_vector(lowering, number, NONE);
 }
 
-/* Along a chain, a turn is a block for each multiprocessor. */
-void prefetch_part(Lowering *lowering, const Sweep *sweep) {
+void prefetch_part(Lowering *lowering, TermId scan) {
     Builder *builder = lowering->builder;
     const Schedule *schedule = lowering->schedule;
-    if (!lowering->group->shared_out || !group_has_scan(lowering->group)) return;
+    Sweep sweep = {0};
+    PUSH(lowering->plan->arena, &sweep.sinks, scan);
     int number = schedule->count - 1;
     const Dimension *dimension = &schedule->dimensions[number];
-    int64_t tiles = (int64_t)schedule->prefetch * lowering->plan->target.multiprocessors;
+    int64_t tiles = (int64_t)(CHAIN_TURN * schedule->prefetch * lowering->plan->target.multiprocessors);
     int64_t vectors = tiles * dimension_tile(dimension) / dimension->factors[LEVEL_VECTOR];
     ValueId last =
         emit_integer_size(builder, (Role){"last_ahead", 0}, TKC_U32, larger(lowering->group->parts - tiles, 0));
@@ -49,6 +52,6 @@ void prefetch_part(Lowering *lowering, const Sweep *sweep) {
     ValueId distance = emit_integer_size(builder, (Role){"ahead", bit(number)}, type_of(builder, own),
                                          tiles < lowering->group->parts ? vectors : 0);
     move_to_vector(lowering, number, BINARY(ADD, own, distance));
-    prefetch_loads(lowering, sweep, number, exists);
+    prefetch_loads(lowering, &sweep, number, exists);
     move_to_vector(lowering, number, own);
 }
