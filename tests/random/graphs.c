@@ -14,7 +14,7 @@
 #include "tests/random/trial.h"
 #include "tests/support/settings.h"
 
-enum { DEFAULT_COUNT = 900, SEEDS_OF_A_GPU_TEST = 25, SEEDS_OF_THE_SURVEY = 100, FEWEST_OF_A_KIND = 4 };
+enum { DEFAULT_COUNT = 1250, SEEDS_OF_A_GPU_TEST = 25, SEEDS_OF_THE_SURVEY = 100, FEWEST_OF_A_KIND = 4 };
 
 static int setting(const char *name, int otherwise) {
     const char *text = getenv(name);
@@ -45,8 +45,10 @@ static void open_census(void) {
 static void close_census(void) { munmap(census, sizeof *census); }
 
 static void count_kinds(Reached reached) {
-    FOR_EACH_BIT (kind, reached.planned) census->planned[kind]++;
-    FOR_EACH_BIT (kind, reached.varied) census->varied[kind]++;
+    for (int kind = 0; kind < kind_count; kind++) {
+        census->planned[kind] += (int)(reached.planned >> kind & 1);
+        census->varied[kind] += (int)(reached.varied >> kind & 1);
+    }
 }
 
 /* ---- The tests ---- */

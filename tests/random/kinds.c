@@ -1,6 +1,7 @@
 /* Each kind is recognised by what the plan holds, and not by what the tiler meant. */
 #include "tests/random/kinds.h"
 
+#include "ir/schedule/lines.h"
 #include "ir/schedule/peel.h"
 #include "ir/schedule/route.h"
 #include "ir/schedule/update.h"
@@ -73,7 +74,7 @@ static bool updates_through_shared_memory(Specimen it) {
 static bool sums_exponentials(Specimen it) { return has_reducer(it, REDUCE_EXP_SUM); }
 static bool sums_cheap_exponentials(Specimen it) { return has_reducer(it, REDUCE_FAST_EXP2_SUM); }
 static bool sums_squares(Specimen it) { return has_reducer(it, REDUCE_SPREAD); }
-static bool is_split(Specimen it) { return it.group->shared_out; }
+static bool is_split(Specimen it) { return it.group->shared_out && !group_has_scan(it.group); }
 static bool splits_squares(Specimen it) { return is_split(it) && sums_squares(it); }
 static bool splits_exponentials(Specimen it) {
     return is_split(it) && (sums_exponentials(it) || sums_cheap_exponentials(it));
@@ -138,6 +139,79 @@ static int64_t count_ways(Specimen it) {
 static bool widens_rows(Specimen it) { return count_ways(it) > 1; }
 static bool keeps_slivers(Specimen it) { return partials_of_part(it) > count_ways(it); }
 
+/* ---- Gathers and scatters ---- */
+
+static bool has_term(Specimen it, bool (*is_wanted)(Specimen, const Term *)) {
+    FOR_EACH (const Term, term, it.group->terms)
+        if (is_wanted(it, term)) return true;
+    return false;
+}
+
+static bool is_gather(const Term *term) { return term->kind == TERM_LOAD && is_indirect(term); }
+static bool is_reduced_gather(Specimen it, const Term *term) {
+    return is_gather(term) && (term->axes & group_reduced_axes(it.group));
+}
+static bool is_scatter_in_place(Specimen it, const Term *term) {
+    return is_scatter(term) && it.plan->buffers.items[term->buffer].overwrites_input;
+}
+static bool is_counted(Specimen it, const Term *term) {
+    return it.schedule->is_tallied && can_tally(it.plan, term) && tally_counts(it.group, it.schedule, term);
+}
+
+static bool reduces_gathered(Specimen it) { return has_term(it, is_reduced_gather); }
+static bool scatters_in_place(Specimen it) { return has_term(it, is_scatter_in_place); }
+static bool tallies(Specimen it) { return has_route(it, ROUTE_TALLY, TERM_STORE); }
+static bool tallies_counts(Specimen it) { return has_term(it, is_counted); }
+
+/* ---- Scans ---- */
+
+static bool scans(Specimen it) { return group_has_scan(it.group); }
+static bool scans_across_warps(Specimen it) { return scans(it) && crosses_warps(it); }
+static bool scans_in_turns(Specimen it) { return scans(it) && reduces_at(it, LEVEL_LOOP); }
+static bool scans_columns(Specimen it) { return scans(it) && goes_down_columns(it); }
+static bool scans_invariantly(Specimen it) { return scans(it) && it.plan->options.is_batch_invariant; }
+static bool is_chained(Specimen it) { return scans(it) && it.group->shared_out; }
+static bool chains_levels(Specimen it) { return is_chained(it) && chain_levels(it.group->parts) > 1; }
+
+static bool chains_lines(Specimen it) {
+    for (int number = 0; is_chained(it) && number < it.schedule->count - 1; number++)
+        if (it.schedule->dimensions[number].extent > 1 && dimension_tile(&it.schedule->dimensions[number]) > 1)
+            return true;
+    return false;
+}
+
+static bool is_wide_link(Specimen it, const Term *term) {
+    return it.group->shared_out && term->kind == TERM_SCAN && chain_words(term->type) > 1;
+}
+static bool chains_wide_totals(Specimen it) { return has_term(it, is_wide_link); }
+
+/* ---- Sorts ---- */
+
+static bool is_pick(Specimen it, const Term *term) {
+    return is_sorting(term) && term->sorting.count < domain_size(&it.group->domain, term->reduced);
+}
+
+/* Only the candidates from a longer line need more bits for their ranks than for their places. */
+static bool is_pick_from_chunks(Specimen it, const Term *term) {
+    return is_pick(it, term) && term->sorting.rank_bits > bits_below(domain_size(&it.group->domain, term->reduced));
+}
+
+static bool has_long_keys(Specimen it, const Term *term) {
+    return is_sorting(term) && sort_shape(it.schedule, it.group, term).words > 1;
+}
+
+static bool sorts_across_warps(Specimen it) { return group_has_sorting(it.group) && crosses_warps(it); }
+static bool sorts_columns(Specimen it) { return group_has_sorting(it.group) && goes_down_columns(it); }
+static bool sorts_long_keys(Specimen it) { return has_term(it, has_long_keys); }
+static bool picks(Specimen it) { return has_term(it, is_pick); }
+static bool picks_from_chunks(Specimen it) { return has_term(it, is_pick_from_chunks); }
+
+static bool merges_runs(Specimen it) {
+    FOR_EACH (const Term, term, it.group->terms)
+        if (is_sorting(term) && term->sorting.is_bitonic) return true;
+    return false;
+}
+
 /* clang-format off */
 const Kind kind_table[] = {
     /* name                       is shown by                    planned varied */
@@ -172,17 +246,35 @@ const Kind kind_table[] = {
     {"leftover rows",             has_leftover_rows,             true,   false},
     {"batch invariant",           is_invariant,                  true,   true},
     {"shared launch",             shares_launch,                 true,   false},
+    {"gathered and reduced",      reduces_gathered,              true,   true},
+    {"scattered in place",        scatters_in_place,             true,   true},
+    {"tallied",                   tallies,                       true,   true},
+    {"tallied counts",            tallies_counts,                true,   true},
+    {"scans across warps",        scans_across_warps,            true,   true},
+    {"scans in turns",            scans_in_turns,                true,   true},
+    {"scans down columns",        scans_columns,                 true,   true},
+    {"batch invariant scans",     scans_invariantly,             true,   false},
+    {"chained",                   is_chained,                    true,   true},
+    {"chains of several levels",  chains_levels,                 true,   false},
+    {"chains of several lines",   chains_lines,                  true,   true},
+    {"chains of 64 bits",         chains_wide_totals,            true,   true},
+    {"sorts across warps",        sorts_across_warps,            true,   true},
+    {"sorts down columns",        sorts_columns,                 true,   true},
+    {"keys of two words",         sorts_long_keys,               true,   true},
+    {"best few",                  picks,                         true,   true},
+    {"best few of chunks",        picks_from_chunks,             true,   true},
+    {"merged runs",               merges_runs,                   true,   true},
 };
 /* clang-format on */
 
 const int kind_count = COUNT_OF(kind_table);
-_Static_assert(COUNT_OF(kind_table) <= MOST_KINDS, "each kind needs a bit of a Mask");
+_Static_assert(COUNT_OF(kind_table) <= MOST_KINDS, "each kind needs a bit");
 
-Mask find_kinds(const Plan *plan) {
-    Mask found = 0;
+Kinds find_kinds(const Plan *plan) {
+    Kinds found = 0;
     for (int number = 0; number < plan->groups.count; number++)
         for (int kind = 0; kind < kind_count; kind++)
             if (kind_table[kind].is_shown_by((Specimen){plan, plan->groups.items[number], &plan->schedules[number]}))
-                found |= bit(kind);
+                found |= (Kinds)1 << kind;
     return found;
 }

@@ -4,7 +4,10 @@
 
 #include "ir/schedule/schedule.h"
 
-enum { MOST_KINDS = 8 * sizeof(Mask) };
+/* Has a bit for each kind. */
+typedef uint64_t Kinds;
+
+enum { MOST_KINDS = 8 * sizeof(Kinds) };
 
 /* One group of a finished plan. */
 typedef struct {
@@ -22,7 +25,7 @@ typedef struct {
 extern const Kind kind_table[];
 extern const int kind_count;
 
-/* Has a bit for each kind that some group shows. */
-Mask find_kinds(const Plan *plan);
+/* Those that some group shows. */
+Kinds find_kinds(const Plan *plan);
 
 #endif

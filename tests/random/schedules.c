@@ -1,6 +1,7 @@
 /* A random schedule starts from the tiler's dimensions, since those keep reduced axes apart from the others. */
 #include "tests/random/schedules.h"
 
+#include "ir/schedule/route.h"
 #include "ir/schedule/update.h"
 
 /* Now and then the axes come in another order, or are cut into two dimensions. */
@@ -75,7 +76,7 @@ static void cover_dimensions(Schedule *schedule, const Group *group) {
     }
 }
 
-/* A staged tile can have no loop, so its threads hold what a loop would visit. */
+/* A staged tile and a chained scan can have no loop, so their threads hold what a loop would visit. */
 static void unroll_loops(Schedule *schedule) {
     for (Dimension *it = schedule->dimensions; it < schedule->dimensions + schedule->count; it++) {
         it->factors[LEVEL_UNROLL] *= it->factors[LEVEL_LOOP];
@@ -97,6 +98,12 @@ static void deal_marks(Dealer dealer, const Schedule *old) {
     if (chance(dice, 10)) schedule->resident = 1 + roll(dice, 4);
 }
 
+static bool has_tally(const Plan *plan, const Group *group) {
+    FOR_EACH (const Term, term, group->terms)
+        if (can_tally(plan, term)) return true;
+    return false;
+}
+
 /* It may well be invalid. */
 static Schedule vary_schedule(const Plan *plan, Dice *dice, const Group *group, const Schedule *old) {
     Schedule varied = {0};
@@ -105,14 +112,16 @@ static Schedule vary_schedule(const Plan *plan, Dice *dice, const Group *group, 
                  varied.count + old->count - number < MAX_DIMENSIONS);
     Dealer dealer = {dice, &varied, chance(dice, old->dimensions[old->fastest].is_peeled ? 70 : 20) ? 95 : 35};
     deal_factors(dealer);
-    deal_cluster(dealer, group, plan->target.largest_cluster);
+    if (!group_has_scan(group) && !group_has_sorting(group)) deal_cluster(dealer, group, plan->target.largest_cluster);
     cover_dimensions(&varied, group);
+    if (group_has_scan(group) && group->shared_out) unroll_loops(&varied);
     deal_marks(dealer, old);
+    varied.is_tallied = has_tally(plan, group) && chance(dice, 65);
     return varied;
 }
 
 static Schedule valid_schedule(const Plan *plan, Dice *dice, int number) {
-    enum { MOST_TRIES = 32 };
+    enum { MOST_TRIES = 64 };
     const Group *group = plan->groups.items[number];
     for (int attempt = 0; attempt < MOST_TRIES; attempt++) {
         Schedule varied = vary_schedule(plan, dice, group, &plan->schedules[number]);

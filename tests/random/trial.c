@@ -164,10 +164,10 @@ static tkc_graph *make_plan(const Trial *trial, Way way, const char *last_pass, 
     return graph;
 }
 
-static Mask kinds_of(const Trial *trial, Way way) {
+static Kinds kinds_of(const Trial *trial, Way way) {
     Plan plan;
     tkc_graph *graph = make_plan(trial, way, NULL, &plan);
-    Mask kinds = find_kinds(&plan);
+    Kinds kinds = find_kinds(&plan);
     tkc_graph_free(graph);
     return kinds;
 }
@@ -283,7 +283,8 @@ static const char *judge_repetition(const Trial *trial, Way way, char *const *fi
 static const char *judge(const Trial *trial, const Expectation *expectation, Way way) {
     char **blocks = copy_blocks(trial);
     const char *complaint = complain_of(trial, run_on_device(trial, way, blocks));
-    if (!complaint && way.repeats) complaint = judge_repetition(trial, way, blocks);
+    bool may_differ = trial->depends_on_timing && tests_use_gpu();
+    if (!complaint && way.repeats && !may_differ) complaint = judge_repetition(trial, way, blocks);
     for (int i = 0; !complaint && i < trial->outcomes.count; i++)
         complaint = judge_elements(trial, i, expectation, blocks);
     for (int i = 0; !complaint && i < tensor_count(trial); i++)

@@ -19,6 +19,7 @@ typedef struct {
     const char *bounds;
     tkc_math math;
     bool is_static, is_batch_invariant;
+    bool depends_on_timing; /* It adds floats by a scatter, so on a GPU its bits may differ from run to run. */
     tkc_target_limits limits;
     ARRAY(Tensor) inputs;
     ARRAY(Outcome) outcomes;
@@ -36,7 +37,7 @@ void simulate_arch(const char *arch);
 
 /* The kinds of kernel that a trial ran. */
 typedef struct {
-    Mask planned, varied; /* By the tiler's choice, and under random schedules. */
+    Kinds planned, varied; /* By the tiler's choice, and under random schedules. */
 } Reached;
 
 /* Runs the graph as the compiler plans it. It prints what goes wrong, under the title. */

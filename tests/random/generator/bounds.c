@@ -26,11 +26,14 @@ const char bounds_library[] =
     "    r = spread + ulps * p[0] * (size + spread) + slack + p[1]\n"
     "    return unknown_if((size + r > p[2]) & (size - r < 4 * p[2]), r)\n"
     "}\n"
-    "def summed(v, r, ulps, p, axis=None, keepdims=False) {\n"
-    "    whole = sum(amount(v), axis, keepdims)\n"
-    "    error = sum(r, axis, keepdims) + ulps * p[0] * whole + p[1]\n"
+    "def added(whole, r, ulps, p) {\n"
+    "    error = r + ulps * p[0] * whole + p[1]\n"
     "    return unknown_if(whole + error > p[2], error)\n"
-    "}\n";
+    "}\n"
+    "def summed(v, r, ulps, p, axis=None, keepdims=False) {\n"
+    "    return added(sum(amount(v), axis, keepdims), sum(r, axis, keepdims), ulps, p)\n"
+    "}\n"
+    "def running(v, r, ulps, p, axis) { return added(cumsum(amount(v), axis), cumsum(r, axis), ulps, p) }\n";
 
 static bool is_cheap(const Builder *builder, Type type) {
     return builder->may_be_cheap && computed_type(type) == TKC_F32;
@@ -140,10 +143,15 @@ const char *bound_form(Builder *builder, const Form *form, const Value *operands
 
 /* ---- Reductions ---- */
 
-static const char *bound_terms(Builder *builder, const Value *terms, const char *arguments, int64_t ulps) {
+static const char *radius_of_terms(Builder *builder, const Value *terms) {
     const char *radius = radius_as_term(builder, terms);
-    if (!radius) radius = radius_of(builder, terms);
-    return define_bound(builder, FORMAT(builder, "summed(%s, %s, %" PRId64 ", %s%s)", terms->name, radius, ulps,
+    return radius ? radius : radius_of(builder, terms);
+}
+
+static const char *bound_terms(Builder *builder, const char *function, const Value *terms, const char *arguments,
+                               int64_t ulps) {
+    const char *radius = radius_of_terms(builder, terms);
+    return define_bound(builder, FORMAT(builder, "%s(%s, %s, %" PRId64 ", %s%s)", function, terms->name, radius, ulps,
                                         precision(builder, terms->type), arguments));
 }
 
@@ -151,12 +159,31 @@ static const char *bound_terms(Builder *builder, const Value *terms, const char 
 static int64_t sum_ulps(int64_t count) { return smaller(count + 8, LONGEST_RUN); }
 
 const char *bound_sum(Builder *builder, const Value *terms, const char *arguments, int64_t count) {
-    return bound_terms(builder, terms, arguments, sum_ulps(count));
+    return bound_terms(builder, "summed", terms, arguments, sum_ulps(count));
+}
+
+const char *bound_running_sum(Builder *builder, const Value *terms, const char *arguments, int64_t count) {
+    return bound_terms(builder, "running", terms, arguments, sum_ulps(count));
+}
+
+static const char *scatter_bound(Builder *builder, const char *pattern, const char *into, const char *updates) {
+    return define_bound(builder, substitute(builder, pattern, (const char *[]){into, updates}));
+}
+
+/* An element's updates may come one at a time, so each of them may cost it a unit. */
+const char *bound_scatter_add(Builder *builder, const char *pattern, const Value *x, const Value *values, Type type) {
+    const char *old = radius_of_terms(builder, x), *new = radius_of_terms(builder, values);
+    const char *moved = scatter_bound(builder, pattern, old, new);
+    const char *counts = scatter_bound(builder, pattern, FORMAT(builder, "zeros(%s.shape)", x->name), "1");
+    const char *whole = scatter_bound(builder, pattern, FORMAT(builder, "amount(%s)", x->name),
+                                      FORMAT(builder, "amount(%s)", values->name));
+    return define_bound(builder,
+                        FORMAT(builder, "added(%s, %s, %s, %s)", whole, moved, counts, precision(builder, type)));
 }
 
 const char *bound_mean(Builder *builder, const Value *terms, const char *arguments, int64_t count) {
-    const char *sum =
-        bound_terms(builder, terms, arguments, sum_ulps(count) + (is_cheap(builder, terms->type) ? CHEAP_ULPS : 1));
+    const char *sum = bound_terms(builder, "summed", terms, arguments,
+                                  sum_ulps(count) + (is_cheap(builder, terms->type) ? CHEAP_ULPS : 1));
     return define_bound(
         builder, FORMAT(builder, "%s / %" PRId64 " + %s[1]", sum, larger(count, 1), precision(builder, terms->type)));
 }
@@ -164,6 +191,11 @@ const char *bound_mean(Builder *builder, const Value *terms, const char *argumen
 const char *bound_product(Builder *builder, const char *product, Type type, int64_t count) {
     return define_bound(builder,
                         FORMAT(builder, "settle(%s, 0, %" PRId64 ", 0, %s)", product, count, precision(builder, type)));
+}
+
+/* From exact operands, the units of a logarithm, a root, a sine and their product add up. */
+const char *bound_normal(Builder *builder, const char *call) {
+    return bound_product(builder, call, TKC_F32, 2 + 1 + 3 + 1 + (is_cheap(builder, TKC_F32) ? 3 * CHEAP_ULPS : 0));
 }
 
 const char *bound_like(Builder *builder, const char *call, const Value *spelled) {

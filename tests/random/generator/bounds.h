@@ -23,6 +23,12 @@ const char *bound_form(Builder *builder, const Form *form, const Value *operands
 /* `arguments` are those of the reduction after its operand, and `count` is its terms. */
 const char *bound_sum(Builder *builder, const Value *terms, const char *arguments, int64_t count);
 const char *bound_mean(Builder *builder, const Value *terms, const char *arguments, int64_t count);
+const char *bound_running_sum(Builder *builder, const Value *terms, const char *arguments, int64_t count);
+
+/* `pattern` is the call, with $0 for `x` and $1 for `values`. */
+const char *bound_scatter_add(Builder *builder, const char *pattern, const Value *x, const Value *values, Type type);
+
+const char *bound_normal(Builder *builder, const char *call);
 
 /* For a product that is far from overflow and underflow, of exact factors. */
 const char *bound_product(Builder *builder, const char *product, Type type, int64_t count);

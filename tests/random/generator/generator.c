@@ -1,6 +1,10 @@
 /* A random graph is one parameter, a few random steps, and some of their values as results. */
 #include "tests/random/generator/generator.h"
 
+#include "tests/random/generator/gradients.h"
+#include "tests/random/generator/indexing.h"
+#include "tests/random/generator/lines.h"
+#include "tests/random/generator/noise.h"
 #include "tests/random/generator/norms.h"
 #include "tests/random/generator/reductions.h"
 #include "tests/random/generator/views.h"
@@ -311,6 +315,83 @@ static void build_update(Builder *builder) {
     add_results(builder, 100, 80);
 }
 
+/* ---- Graphs that index, scan and sort ---- */
+
+static void take_other_steps(Builder *builder, int most) {
+    static Step *const steps[] = {step_elementwise, step_elementwise, step_elementwise, step_convert,
+                                  step_view,        step_view,        step_view,        step_join,
+                                  step_rearrange,   step_reduce,      step_fold_back,   step_normalize};
+    for (int left = roll(&builder->dice, most + 1); left > 0; left--) ONE_OF(&builder->dice, steps)(builder);
+}
+
+static void build_medley(Builder *builder) {
+    static Step *const steps[] = {step_gather,    step_gather,       step_gather,  step_gather, step_scatter,
+                                  step_scatter,   step_scatter,      step_scan,    step_scan,   step_sort,
+                                  step_pick_best, step_pick_best,    step_one_hot, step_noise,  step_gradient,
+                                  step_gradient,  step_cross_entropy};
+    Dice *dice = &builder->dice;
+    builder->most_elements = SMALL / 2;
+    Shape shape = random_shape(builder);
+    random_parameter(builder, 'a', &shape);
+    for (int left = 1 + roll(dice, 3); left > 0; left--) {
+        if (chance(dice, 60)) take_other_steps(builder, 2);
+        ONE_OF(dice, steps)(builder);
+    }
+    take_other_steps(builder, 2);
+    add_results(builder, 35, 40);
+}
+
+/* As into a cache, which other steps may read both before and after. */
+static void build_scatter(Builder *builder) {
+    builder->most_elements = SMALL;
+    Shape shape = random_shape(builder);
+    random_parameter(builder, 'a', &shape);
+    step_scatter(builder);
+    builder->wanted = builder->values.items[builder->values.count - 1];
+    take_other_steps(builder, 1);
+    add_results(builder, 80, 30);
+}
+
+/* Many updates of a few bins. */
+static void build_histogram(Builder *builder) {
+    Dice *dice = &builder->dice;
+    Shape shape = {1 + chance(dice, 30), {1 + roll(dice, 40), 1 + roll(dice, 5)}};
+    builder->most_elements = MEDIUM;
+    use_rows(builder, 15, 0);
+    Value bins = random_parameter(builder, 'n', &shape);
+    add_to_bins(builder, bins, (2000 + roll(dice, 4000)) / (shape.rank > 1 ? shape.extents[1] : 1));
+    if (chance(dice, 30)) take_other_steps(builder, 1);
+    add_results(builder, 40, 10);
+}
+
+/* One step along a few long lines, which may lie along any axis. */
+static void work_on_lines(Builder *builder, Step *step, int64_t size) {
+    static const int64_t counts[] = {1, 1, 1, 2, 3, 5, 8, 12};
+    Dice *dice = &builder->dice;
+    int64_t lines = ONE_OF(dice, counts), length = chance(dice, 30) ? power_of_two_at_most(size / lines) : size / lines;
+    int axis = roll(dice, 2);
+    Shape shape = {2, {lines, lines}};
+    shape.extents[axis] = length;
+    builder->most_elements = size;
+    builder->favoured_axes = bit(axis);
+    if (chance(dice, 80)) use_rows(builder, 20, 10);
+    random_parameter(builder, 'a', &shape);
+    if (chance(dice, 25)) (chance(dice, 50) ? step_elementwise : step_rearrange)(builder);
+    step(builder);
+    if (chance(dice, 50)) take_other_steps(builder, 1);
+    add_results(builder, 20, 15);
+}
+
+static void build_long_scan(Builder *builder) {
+    Dice *dice = &builder->dice;
+    work_on_lines(builder, step_scan, chance(dice, 25) ? 40000 + roll(dice, 30000) : 4000 + roll(dice, 12000));
+}
+
+static void build_long_sort(Builder *builder) { work_on_lines(builder, step_sort, 500 + roll(&builder->dice, 2000)); }
+static void build_long_pick(Builder *builder) {
+    work_on_lines(builder, step_pick_best, 1000 + roll(&builder->dice, 5000));
+}
+
 /* ---- The trial ---- */
 
 /* To such a GPU, a few thousand elements are what many millions are to a real one. */
@@ -332,7 +413,7 @@ static tkc_target_limits random_limits(Dice *dice) {
 /* clang-format off */
 static const struct {
     Step *build;
-    int percent, percent_shrunk;
+    int weight, percent_shrunk;
 } families[] = {
     {build_anything,         28, 35},
     {build_update,           11, 35},
@@ -346,8 +427,21 @@ static const struct {
     {build_odd_rows,         6,  85},
     {build_rows_and_columns, 4,  85},
     {build_transposition,    4,  50},
+    {build_medley,           19, 40},
+    {build_scatter,          3,  35},
+    {build_histogram,        3,  70},
+    {build_long_scan,        7,  100},
+    {build_long_sort,        3,  90},
+    {build_long_pick,        4,  90},
 };
 /* clang-format on */
+
+static int random_family(Dice *dice) {
+    int total = 0, family = 0;
+    for (int i = 0; i < COUNT_OF(families); i++) total += families[i].weight;
+    for (int left = roll(dice, total); left >= families[family].weight; family++) left -= families[family].weight;
+    return family;
+}
 
 Trial random_trial(Arena *arena, uint64_t seed) {
     /* Without narrow floats the default must be as accurate as precise math. */
@@ -362,8 +456,7 @@ Trial random_trial(Arena *arena, uint64_t seed) {
     Builder builder =
         start_building(arena, seed, modes[seed % COUNT_OF(modes)].math, modes[seed % COUNT_OF(modes)].may_narrow);
     Dice *dice = &builder.dice;
-    int family = 0;
-    for (int left = roll(dice, 100); left >= families[family].percent; family++) left -= families[family].percent;
+    int family = random_family(dice);
     families[family].build(&builder);
     if (chance(dice, families[family].percent_shrunk)) builder.trial.limits = random_limits(dice);
     builder.trial.is_batch_invariant = chance(dice, 10);

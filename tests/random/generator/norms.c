@@ -5,8 +5,9 @@
 #include <inttypes.h>
 
 #include "tests/random/generator/bounds.h"
-#include "tests/random/generator/operands.h"
+#include "tests/random/generator/indexing.h"
 #include "tests/random/generator/reductions.h"
+#include "tests/random/generator/views.h"
 
 static Value number(const char *text) { return literal(text, TKC_F32); }
 
@@ -146,6 +147,25 @@ static void spell_either(Builder *builder, Spelling *by_exponentials, Spelling *
 }
 
 void step_statistic(Builder *builder) { spell_either(builder, spell_log_sum_exp, spell_variance); }
+
+void step_cross_entropy(Builder *builder) {
+    Value x = pick_lines(builder, (Need){'f', false});
+    int last = x.shape.rank - 1, ignored = chance(&builder->dice, 50) ? -100 : roll(&builder->dice, 3);
+    Over over = over_axes(builder, &x.shape, bit(last), true);
+    if (over.count == 0) return;
+    Shape rows = x.shape;
+    rows.rank--;
+    Value target = random_index(builder, &rows, over.count), peak = reduce_max(builder, &x, &over);
+    Value powers = unary(builder, "exp($0)", binary(builder, "$0 - $1", x, peak));
+    Value logarithm = unary(builder, "log($0)", reduce_sum(builder, &powers, &over));
+    Value picked = apply_take_along_axis(builder, x, apply_reshape(builder, &target, &over.shape), last);
+    Value loss = binary(builder, "$0 - $1", logarithm, binary(builder, "$0 - $1", picked, peak));
+    loss = apply_reshape(builder, &loss, &rows);
+    Value counts = define(builder, (Value){.type = TKC_BOOL, .shape = rows},
+                          FORMAT(builder, "i64(%s) != %d", target.name, ignored));
+    loss = apply_pattern(builder, "where($0, $1, $2)", (Value[]){counts, loss, number("0.0")});
+    call_library(builder, loss, FORMAT(builder, "cross_entropy(%s, %s, %d)", x.name, target.name, ignored));
+}
 
 void step_normalize(Builder *builder) {
     if (chance(&builder->dice, 20))

@@ -10,4 +10,6 @@ void step_normalize(Builder *builder);
 /* A log-sum-exp or a variance. */
 void step_statistic(Builder *builder);
 
+void step_cross_entropy(Builder *builder);
+
 #endif

@@ -15,7 +15,7 @@ static Type random_type(Dice *dice, char class) {
     }
 }
 
-static bool may_convert_to(const Builder *builder, Type type) {
+bool may_convert_to(const Builder *builder, Type type) {
     return builder->may_narrow || !is_float(type) || !is_narrow(type);
 }
 
@@ -28,15 +28,18 @@ Type random_target_type(Builder *builder, char class) {
 
 /* ---- New values ---- */
 
-Value random_parameter(Builder *builder, char class, const Shape *shape) {
+Value typed_parameter(Builder *builder, Type type, const Shape *shape) {
     static const Data kinds[] = {DATA_PLAIN,   DATA_PLAIN, DATA_PLAIN,     DATA_PLAIN,     DATA_PLAIN,     DATA_PLAIN,
                                  DATA_TIED,    DATA_TIED,  DATA_SPRINKLED, DATA_SPRINKLED, DATA_SPRINKLED, DATA_WILD,
                                  DATA_SPECIAL, DATA_FAR,   DATA_RISING,    DATA_STEEP,     DATA_MASKED};
     Dice *dice = &builder->dice;
-    Type type = random_type(dice, class);
     Tensor tensor = lay_out(builder, type, shape, false);
     tensor.is_scalar = shape->rank == 0 && chance(dice, 70);
     return add_parameter(builder, tensor, ONE_OF(dice, kinds));
+}
+
+Value random_parameter(Builder *builder, char class, const Shape *shape) {
+    return typed_parameter(builder, random_type(&builder->dice, class), shape);
 }
 
 Value literal(const char *text, Type type) { return (Value){.name = text, .type = type, .is_literal = true}; }
@@ -105,13 +108,20 @@ Value pick_value(Builder *builder, Need need) {
     }
 }
 
+Value pick_lines(Builder *builder, Need need) {
+    Value value = pick_value(builder, need);
+    if (value.shape.rank > 0) return value;
+    if (value.radius) value.radius = define_bound(builder, FORMAT(builder, "%s[None]", value.radius));
+    value.shape = (Shape){1, {1}};
+    return define(builder, value, FORMAT(builder, "%s[None]", value.name));
+}
+
 static Value new_value(Builder *builder, char class, const Shape *shape) {
     return chance(&builder->dice, 80) ? random_parameter(builder, class, shape)
                                       : conform(builder, make_tensor(builder, shape), class);
 }
 
-/* The shape with some leading axes dropped and some others of extent 1. */
-static Shape thinned(Dice *dice, const Shape *shape) {
+Shape thinned(Dice *dice, const Shape *shape) {
     int dropped = roll(dice, shape->rank + 1);
     Shape thin = {.rank = shape->rank - dropped};
     for (int axis = 0; axis < thin.rank; axis++)
@@ -138,6 +148,17 @@ Value pick_shaped(Builder *builder, Need need, const Shape *shape) {
             return conform(builder, value, need.class);
     }
     return new_value(builder, need.class, shape);
+}
+
+/* ---- Operands that suit any order ---- */
+
+const char *spell_whole(Builder *builder, const Value *x) {
+    return FORMAT(builder, "round(clamp(%s, -3, 3))", x->name);
+}
+
+const char *spell_factors(Builder *builder, const Value *x, int64_t count) {
+    if (!is_float(x->type)) return is_integer(x->type) && count > 8 ? FORMAT(builder, "%s | 1", x->name) : x->name;
+    return FORMAT(builder, "clamp(%s, 1 - 1 / %" PRId64 ", 1 + 1 / %" PRId64 ")", x->name, count + 2, count + 2);
 }
 
 /* ---- Steps ---- */

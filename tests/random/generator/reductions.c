@@ -58,22 +58,16 @@ Value reduce_mean(Builder *builder, const Value *x, const Over *over) {
     return define(builder, mean, spell_call(builder, "mean", x->name, over));
 }
 
-/* Small whole numbers add exactly in any order, so this notices one term lost from the longest sum. */
+/* This notices one term lost from the longest sum. */
 static Value reduce_whole_sum(Builder *builder, const Value *x, const Over *over) {
     if (!is_float(x->type) || x->radius) return reduce_sum(builder, x, over);
-    const char *terms = FORMAT(builder, "round(clamp(%s, -3, 3))", x->name);
-    return reduce_exactly(builder, "sum", terms, computed_type(x->type), over);
+    return reduce_exactly(builder, "sum", spell_whole(builder, x), computed_type(x->type), over);
 }
 
-/* The factors are kept near 1, because whether a partial product overflows depends on the order. */
 static Value reduce_product(Builder *builder, const Value *x, const Over *over) {
     if (x->radius) return reduce_sum(builder, x, over);
-    if (!is_float(x->type)) {
-        const char *factors = is_integer(x->type) && over->count > 8 ? FORMAT(builder, "%s | 1", x->name) : x->name;
-        return reduce_exactly(builder, "prod", factors, TKC_I64, over);
-    }
-    int64_t room = over->count + 2;
-    const char *factors = FORMAT(builder, "clamp(%s, 1 - 1 / %" PRId64 ", 1 + 1 / %" PRId64 ")", x->name, room, room);
+    const char *factors = spell_factors(builder, x, over->count);
+    if (!is_float(x->type)) return reduce_exactly(builder, "prod", factors, TKC_I64, over);
     const char *expression = spell_call(builder, "prod", factors, over);
     Value product = {.type = computed_type(x->type), .shape = over->shape, .may_be_product = true};
     product.radius = bound_product(builder, expression, product.type, over->count);
