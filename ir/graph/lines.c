@@ -39,12 +39,13 @@ static void scatter_add_floats(Line result, Line x, Line index, Line values, dou
 
 /* ---- Scans ---- */
 
+/* The first element is itself, as in NumPy, where adding it to a zero would lose the sign of -0.0. */
 static void scan(Line result, Line x, Reducer reducer) {
     Type wide = is_float(x.type) ? TKC_F64 : x.type;
-    Scalar total = reducer_identity(reducer, wide);
+    Scalar total = 0;
     for (int64_t i = 0; i < x.count; i++) {
         Scalar terms[] = {total, scalar_convert(wide, x.type, element(x, i))};
-        total = scalar_apply(reducer_table[reducer].merge, wide, wide, terms);
+        total = i == 0 ? terms[1] : scalar_apply(reducer_table[reducer].merge, wide, wide, terms);
         put(result, i, scalar_convert(x.type, wide, total));
     }
 }

@@ -244,7 +244,7 @@ static NodeId simplify_scatter(Simplifier *simplifier, Node node) {
 }
 
 static NodeId simplify_scan(Simplifier *simplifier, Node node) {
-    return line_length(simplifier, node, 0) == 1 ? combine_one(simplifier, node, node.scan.reducer) : NONE;
+    return line_length(simplifier, node, 0) == 1 ? node.operands[0] : NONE;
 }
 
 /* sort(widened x) => widened sort(x), since short keys sort faster. */
