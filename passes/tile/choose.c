@@ -93,6 +93,7 @@ static const char *tile_group(Tiler *tiler) {
     if (!is_ordered) tile_by_kind(tiler);
     FOR_EACH_BIT (number, tiler->reduced) cover_rest(tiler, number);
     fill_block(tiler);
+    if (group_has_sorting(tiler->survey.group)) fit_sorting(tiler);
     unroll_results(tiler);
     for (int number = 0; number < schedule->count; number++) cover_rest(tiler, number);
     if (!is_ordered) fit_exchanges(tiler);

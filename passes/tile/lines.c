@@ -87,6 +87,23 @@ void tile_sorting(Tiler *tiler) {
              smaller(MOST_RESULT_SLOTS, MAX_SLOTS / schedule_slots(tiler->schedule, ALL_DIMENSIONS)));
 }
 
+/* Gives a block fewer lines until their keys fit in shared memory. The lanes that this frees join the team. */
+void fit_sorting(Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    int along = tiler->schedule->count - 1;
+    FOR_EACH (const Term, term, survey->group->terms)
+        if (is_sorting(term) && term->reduced)
+            along = lowest_bit(schedule_dimensions_of(tiler->schedule, term->reduced));
+    while (schedule_shared_bytes(survey->plan, survey->group, tiler->schedule) > tiler->target->shared_bytes) {
+        Level level = *factor(tiler, tiler->parallel, LEVEL_WARP) > 1 ? LEVEL_WARP : LEVEL_LANE;
+        if (*factor(tiler, tiler->parallel, level) == 1 || along == tiler->parallel) return;
+        *factor(tiler, tiler->parallel, level) /= 2;
+        if (level == LEVEL_WARP) continue;
+        *factor(tiler, along, LEVEL_LANE) *= 2;
+        *factor(tiler, along, LEVEL_WARP) = larger(*factor(tiler, along, LEVEL_WARP) / 2, 1);
+    }
+}
+
 /* ---- Tallies ---- */
 
 /* A few large blocks loop over the updates. */

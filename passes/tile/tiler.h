@@ -99,6 +99,7 @@ void tile_rows_and_columns(Tiler *tiler);
 void tile_transposition(Tiler *tiler);
 void tile_scan(Tiler *tiler);
 void tile_sorting(Tiler *tiler);
+void fit_sorting(Tiler *tiler); /* Once the block is full. */
 void try_tallying(Tiler *tiler);
 
 /* Under batch invariance. It gives the reason if the group's reductions have no one order, or else NULL. */
