@@ -384,7 +384,7 @@ static void work_on_lines(Builder *builder, Step *step, int64_t size) {
 
 static void build_long_scan(Builder *builder) {
     Dice *dice = &builder->dice;
-    work_on_lines(builder, step_scan, chance(dice, 25) ? 40000 + roll(dice, 30000) : 4000 + roll(dice, 12000));
+    work_on_lines(builder, step_scan, chance(dice, 30) ? 40000 + roll(dice, 30000) : 4000 + roll(dice, 12000));
 }
 
 static void build_long_sort(Builder *builder) { work_on_lines(builder, step_sort, 500 + roll(&builder->dice, 2000)); }
@@ -429,8 +429,8 @@ static const struct {
     {build_transposition,    4,  50},
     {build_medley,           19, 40},
     {build_scatter,          3,  35},
-    {build_histogram,        3,  70},
-    {build_long_scan,        7,  100},
+    {build_histogram,        4,  70},
+    {build_long_scan,        9,  100},
     {build_long_sort,        3,  90},
     {build_long_pick,        4,  90},
 };

@@ -206,7 +206,7 @@ Value scatter_into(Builder *builder, Value x) {
 static Value add_updates(Builder *builder, Value x, Value index, int axis, bool is_whole) {
     Dice *dice = &builder->dice;
     Shape shape = shape_of_updates(dice, &x, axis, &index);
-    bool counts = chance(dice, 20);
+    bool counts = chance(dice, 35);
     Value values =
         counts ? literal("1", TKC_I64) : pick_shaped(builder, (Need){is_float(x.type) ? 'f' : 'i', is_whole}, &shape);
     Value sum = {.type = promote(x.type == TKC_BOOL ? TKC_I32 : x.type, counts ? x.type : values.type),
