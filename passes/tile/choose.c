@@ -79,6 +79,13 @@ static int64_t held_slots(const Tiler *tiler) {
     return schedule_slots(tiler->schedule, schedule_dimensions_of(tiler->schedule, axes));
 }
 
+/* It may be shown as the reason for a boundary, where the verifier's talk of loops would mean little. */
+static const char *find_fault(const Tiler *tiler) {
+    const char *fault = schedule_fault(tiler->survey.plan, tiler->survey.group, tiler->schedule);
+    bool row_loops = tiler->crossing != NONE && *factor(tiler, tiler->schedule->fastest, LEVEL_LOOP) > 1;
+    return fault && row_loops ? "rows and columns share a pass only if a block can hold a row" : fault;
+}
+
 static const char *tile_group(Tiler *tiler) {
     Schedule *schedule = tiler->schedule;
     *schedule = (Schedule){0};
@@ -100,8 +107,7 @@ static const char *tile_group(Tiler *tiler) {
     fit_grid(tiler);
     if (tiler->survey.revisits && !has_routes(schedule) && held_slots(tiler) > MOST_COMPUTED_SLOTS + 1)
         schedule->wait = WAIT_PACKED;
-
-    return schedule_fault(tiler->survey.plan, tiler->survey.group, schedule);
+    return find_fault(tiler);
 }
 
 const char *choose_schedule(const Plan *plan, const Group *group, Schedule *schedule) {
