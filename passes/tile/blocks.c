@@ -4,7 +4,8 @@
 
 enum {
     RESERVED_BYTES = 2 << 10, /* Of a block's shared memory, for the driver and the exchanges. */
-    LIGHT_SLOTS = 64,         /* A group that can afford so many has few values alive at once. */
+    LIGHT_SLOTS = 64,         /* A group that can afford so many has few values alive at once, */
+    LIGHT_TURN = 32,          /* unless a turn has more elements than this. */
     FOLLOWED_SLOTS = 16,      /* Of one result in one turn, if they must be kept until it ends. */
     REVISITED_WEIGHT = 3,     /* A byte that is computed with twice and then written takes this much longer. */
     PARKED_BLOCKS = 3,        /* On a multiprocessor, so that one loads while the others compute. */
@@ -74,8 +75,10 @@ static void park_weighted_row(Tiler *tiler, int64_t share, int64_t *threads, int
     if (round_up(share, *threads * *unroll) > share + share / 8) *unroll = ceiling_divide(*unroll, 2);
     double overshoot = (double)round_up(share, *threads * *unroll) / (double)share;
     double bytes = overshoot * bytes_of_block(tiler) / (double)used(tiler, LEVEL_CLUSTER);
-    int64_t blocks = tiler->survey.most_slots >= LIGHT_SLOTS ? PARKED_BLOCKS : PARKED_BLOCKS - 1;
-    if (*unroll == 2 && bytes * (PARKED_BLOCKS + 1) <= tiler->target->shared_bytes) blocks++;
+    int64_t slots = *unroll * *factor(tiler, tiler->schedule->fastest, LEVEL_VECTOR);
+    bool is_light = tiler->survey.most_slots >= LIGHT_SLOTS && slots <= LIGHT_TURN;
+    int64_t blocks = is_light ? PARKED_BLOCKS : PARKED_BLOCKS - 1;
+    if (is_light && *unroll == 2 && bytes * (PARKED_BLOCKS + 1) <= tiler->target->shared_bytes) blocks++;
     tiler->schedule->resident = (int)smaller(blocks, tiler->target->threads_per_multiprocessor / *threads);
 }
 
