@@ -2,7 +2,9 @@
 
 #include "ir/schedule/traffic.h"
 
-enum { BANK_BYTES = 4, BANKS = 32 };
+enum { BANK_BYTES = 4, ALL_BANKS_BYTES = 32 * BANK_BYTES };
+
+static const Route direct = {.kind = ROUTE_DIRECT};
 
 static Route parked_route(const Schedule *schedule) {
     int looped = lowest_bit(schedule_dimensions_at(schedule, LEVEL_LOOP));
@@ -32,13 +34,12 @@ bool is_one_run(const Group *group, const Dimension *outer, const Dimension *inn
 
 /* A run is used one element at a time, so a row that has vectors of its own is better off without. */
 static Route run_route(const Group *group, const Schedule *schedule, const Term *access) {
-    if (schedule->count != 2 || schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] > 1)
-        return (Route){ROUTE_DIRECT};
+    if (schedule->count != 2 || schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] > 1) return direct;
     const Dimension *outer = &schedule->dimensions[1 - schedule->fastest];
     const Dimension *inner = &schedule->dimensions[schedule->fastest];
     int64_t first;
     if (dimension_tile(inner) != dimension_coverage(inner) || !is_one_run(group, outer, inner, access, &first))
-        return (Route){ROUTE_DIRECT};
+        return direct;
     int64_t count = dimension_tile(outer) * dimension_tile(inner) + VECTOR_BYTES / type_size(access->type);
     return (Route){ROUTE_RUN, 1 - schedule->fastest, schedule->fastest, .count = count};
 }
@@ -47,10 +48,10 @@ static Route run_route(const Group *group, const Schedule *schedule, const Term 
  * must move on by an odd multiple of the banks that the lanes across it cover. */
 static int64_t padded_pitch(const Dimension *fastest, const Dimension *inner, int size) {
     int64_t bytes = smaller(power_of_two_at_least(inner->factors[LEVEL_VECTOR] * size), VECTOR_BYTES);
-    int64_t together = BANKS * BANK_BYTES / larger(bytes, BANK_BYTES);
+    int64_t together = ALL_BANKS_BYTES / larger(bytes, BANK_BYTES);
     int64_t padding = larger(bytes * larger(together / fastest->factors[LEVEL_LANE], 1), BANK_BYTES);
     int64_t band = fastest->factors[LEVEL_VECTOR] * dimension_tile(inner) * size;
-    return (round_up(band, smaller(2 * padding, (int64_t)BANKS * BANK_BYTES)) + padding) / size;
+    return (round_up(band, smaller(2 * padding, ALL_BANKS_BYTES)) + padding) / size;
 }
 
 static Route tile_route(const Schedule *schedule, const Term *access) {
@@ -64,13 +65,13 @@ static Route tile_route(const Schedule *schedule, const Term *access) {
         int64_t bands = points / dimension_tile(inner) / fastest->factors[LEVEL_VECTOR];
         return (Route){ROUTE_TILE, schedule->fastest, number, pitch, bands * pitch};
     }
-    return (Route){ROUTE_DIRECT};
+    return direct;
 }
 
 static Route staged_route(const Group *group, const Schedule *schedule, const Term *access) {
     for (const Dimension *it = schedule->dimensions; it < schedule->dimensions + schedule->count; it++)
-        if (!it->axis_count && dimension_coverage(it) > 1) return (Route){ROUTE_DIRECT};
-    if (access->kind == TERM_LOAD && access->operand_count) return (Route){ROUTE_DIRECT};
+        if (!it->axis_count && dimension_coverage(it) > 1) return direct;
+    if (access->kind == TERM_LOAD && access->operand_count) return direct;
     Route route = run_route(group, schedule, access);
     return route.kind == ROUTE_DIRECT ? tile_route(schedule, access) : route;
 }

@@ -37,7 +37,7 @@ static inline int64_t power_of_two_at_least(int64_t a) {
     return power;
 }
 
-static inline int64_t power_of_two_at_most(int64_t a) { return power_of_two_at_least(larger(a, 1) + 1) / 2; }
+static inline int64_t power_of_two_at_most(int64_t a) { return larger(power_of_two_at_least(a + 1) / 2, 1); }
 
 /* A set of axes or dimensions, one bit each. */
 typedef uint32_t Mask;

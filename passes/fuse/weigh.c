@@ -55,7 +55,7 @@ const char *weigh_group(const Plan *plan, const Group *group, double *seconds) {
 }
 
 static const Group *stand_in(const Map *places, Group *const *groups, const Group *old, bool wants_last) {
-    int place = map_find(places, (const void *)&old, sizeof old);
+    int place = map_find(places, (const void *)&old, sizeof(const Group *));
     return place == NONE ? old : groups[place + wants_last];
 }
 

@@ -85,7 +85,7 @@ Index place_among(const Lowering *lowering, Mask dimensions, Level level);
 Mask lane_bits(const Lowering *lowering, Mask dimensions);
 
 /* Where this block is along a dimension: among the grid's factor, and with its rank among the cluster's too. */
-ValueId emit_grid_place(Lowering *lowering, int number);
+ValueId emit_grid_place(Lowering *lowering, int wanted);
 ValueId emit_block_place(Lowering *lowering, int number);
 ValueId emit_rank(Lowering *lowering);
 

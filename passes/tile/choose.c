@@ -77,8 +77,11 @@ static const char *tile_group(Tiler *tiler) {
     for (int number = 0; number < schedule->count; number++)
         tiler->extents[number] = schedule->dimensions[number].extent;
     bool is_ordered = tiler->reduced && tiler->survey.plan->options.is_batch_invariant;
-    if (is_ordered && (reason = tile_invariantly(tiler))) return reason;
-    if (!is_ordered) tile_by_kind(tiler);
+    if (is_ordered)
+        reason = tile_invariantly(tiler);
+    else
+        tile_by_kind(tiler);
+    if (reason) return reason;
     FOR_EACH_BIT (number, tiler->reduced) cover_rest(tiler, number);
     fill_block(tiler);
     unroll_results(tiler);

@@ -55,7 +55,7 @@ static int64_t running_values(const Tiler *tiler) {
 static int64_t row_unrolling(const Tiler *tiler, int64_t wanted) {
     int64_t columns = wanted * *factor(tiler, tiler->schedule->fastest, LEVEL_VECTOR);
     if (tiler->survey.group->parts && columns <= MOST_RUNNING) return wanted;
-    return smaller(smaller(wanted, MOST_RUNNING / running_values(tiler)), spare_slots(tiler));
+    return smaller(smaller(wanted, MOST_RUNNING / larger(running_values(tiler), 1)), spare_slots(tiler));
 }
 
 /* A block holds whole rows, and each thread keeps the running results of its own columns as the loop goes down. A row

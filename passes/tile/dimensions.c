@@ -31,6 +31,7 @@ static Mask outermost_class(const Group *group, Mask axes) {
 /* Where each of two reductions removes what the other varies over, the loop goes down the columns and a block holds
  * whole rows. */
 static Mask column_class(const Survey *survey, Mask axes) {
+    if (survey->fastest == NONE) return 0;
     Mask class = axes;
     FOR_EACH (const Term, term, survey->group->terms)
         if (term->kind == TERM_REDUCE && (term->axes & axes) && has_bit(term->reduced, survey->fastest))

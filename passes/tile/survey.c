@@ -92,9 +92,10 @@ static void find_transposed_rows(Survey *survey, int second) {
     if (has_bit(survey->reduced, first) == has_bit(survey->reduced, second)) return;
     Mask both = bit(first) | bit(second);
     Mask seen = 0;
-    for (int i = 0; i < survey->streams.count; i++)
-        if (is_subset(both, survey->streams.items[i]->axes))
-            seen |= bit(larger(nearest_axis(survey->streams.items[i], ~survey->unrolled), 0));
+    for (int i = 0; i < survey->streams.count; i++) {
+        int axis = nearest_axis(survey->streams.items[i], ~survey->unrolled);
+        if (axis != NONE && is_subset(both, survey->streams.items[i]->axes)) seen |= bit(axis);
+    }
     if (!is_subset(both, seen)) return;
     survey->fastest = lowest_bit(both & survey->reduced);
     survey->across = lowest_bit(both & ~survey->reduced);
