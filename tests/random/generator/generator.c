@@ -324,21 +324,57 @@ static void take_other_steps(Builder *builder, int most) {
     for (int left = roll(&builder->dice, most + 1); left > 0; left--) ONE_OF(&builder->dice, steps)(builder);
 }
 
-static void build_medley(Builder *builder) {
+static void take_indirect_step(Builder *builder) {
     static Step *const steps[] = {step_gather,    step_gather,       step_gather,  step_gather, step_scatter,
                                   step_scatter,   step_scatter,      step_scan,    step_scan,   step_sort,
                                   step_pick_best, step_pick_best,    step_one_hot, step_noise,  step_gradient,
                                   step_gradient,  step_cross_entropy};
+    ONE_OF(&builder->dice, steps)(builder);
+}
+
+static void build_medley(Builder *builder) {
     Dice *dice = &builder->dice;
     builder->most_elements = SMALL / 2;
     Shape shape = random_shape(builder);
     random_parameter(builder, 'a', &shape);
     for (int left = 1 + roll(dice, 3); left > 0; left--) {
         if (chance(dice, 60)) take_other_steps(builder, 2);
-        ONE_OF(dice, steps)(builder);
+        take_indirect_step(builder);
     }
     take_other_steps(builder, 2);
     add_results(builder, 35, 40);
+}
+
+/* Several uses of one value, mostly along one axis, which fusion tries to put in one kernel. */
+static void build_siblings(Builder *builder) {
+    static Step *const steps[] = {take_indirect_step, take_indirect_step, step_scan,      step_scan,     step_sort,
+                                  step_pick_best,     step_reduce,        step_fold_back, step_normalize};
+    Dice *dice = &builder->dice;
+    builder->most_elements = SMALL / 2;
+    Shape shape = random_shape(builder);
+    builder->favoured_axes = shape.rank && chance(dice, 70) ? bit(roll(dice, shape.rank)) : 0;
+    Value x = random_parameter(builder, 'a', &shape);
+    for (int left = 2 + roll(dice, 2); left > 0; left--) {
+        define(builder, x, x.name);
+        if (chance(dice, 30)) (chance(dice, 50) ? step_rearrange : step_view)(builder);
+        do ONE_OF(dice, steps)(builder);
+        while (chance(dice, 30));
+        if (left > 1) add_new_result(builder, builder->values.items[builder->values.count - 1]);
+    }
+    add_results(builder, 30, 0);
+}
+
+/* Positions from data that pass through many views, joins and other gathers. */
+static void build_nested_gathers(Builder *builder) {
+    static Step *const steps[] = {step_gather, step_gather, step_gather,   step_view,
+                                  step_view,   step_join,   step_rearrange};
+    Dice *dice = &builder->dice;
+    builder->most_elements = SMALL / 10;
+    Shape shape = random_shape(builder);
+    random_parameter(builder, 'a', &shape);
+    for (int left = 2 + roll(dice, 24); left > 0; left--) ONE_OF(dice, steps)(builder);
+    step_gather(builder);
+    add_results(builder, 20, 20);
 }
 
 /* As into a cache, which other steps may read both before and after. */
@@ -427,7 +463,9 @@ static const struct {
     {build_odd_rows,         6,  85},
     {build_rows_and_columns, 4,  85},
     {build_transposition,    4,  50},
-    {build_medley,           19, 40},
+    {build_medley,           14, 40},
+    {build_siblings,         5,  50},
+    {build_nested_gathers,   2,  10},
     {build_scatter,          3,  35},
     {build_histogram,        4,  70},
     {build_long_scan,        9,  100},
