@@ -78,8 +78,8 @@ SortShape sort_shape(const Schedule *schedule, const Group *group, const Term *s
     return shape;
 }
 
-int64_t longest_sorting(const Target *target, Type type) {
-    int64_t bytes = type_size(type) == 8 ? 16 : 8;
+int64_t longest_sorting(const Target *target, Type type, int64_t length) {
+    int64_t bytes = (int64_t)sizeof(int64_t) * key_shape(type, bits_below(length)).words;
     return power_of_two_at_most(smaller(target->shared_bytes / 2 / bytes, target->register_bytes / 32));
 }
 

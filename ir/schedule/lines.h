@@ -32,8 +32,8 @@ typedef struct {
 
 SortShape sort_shape(const Schedule *schedule, const Group *group, const Term *sorting);
 
-/* The longest line that one block sorts. */
-int64_t longest_sorting(const Target *target, Type type);
+/* The most elements that one block sorts, of a line of this length. */
+int64_t longest_sorting(const Target *target, Type type, int64_t length);
 
 /* Why the schedule cannot run a scan or a sorting, or NULL, as for any other term. */
 const char *line_fault(const Plan *plan, const Group *group, const Schedule *schedule, const Term *term);

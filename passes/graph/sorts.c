@@ -228,7 +228,7 @@ static bool is_long(const Plan *plan, const Node *node) {
     const Node *x = graph_node(plan->graph, node->operands[0]);
     int64_t length = x->shape->extents[node->order.axis];
     int64_t count = node->shape->extents[node->order.axis];
-    return length > longest_sorting(&plan->target, x->type) || (count > MOST_PICKED && count < length);
+    return length > longest_sorting(&plan->target, x->type, length) || (count > MOST_PICKED && count < length);
 }
 
 static NodeId swap_with_last(Graph *graph, NodeId id, int axis) {
@@ -242,7 +242,7 @@ static NodeId swap_with_last(Graph *graph, NodeId id, int axis) {
 static Lines sort_lines(const Plan *plan, Graph *graph, Node node, bool wants_positions) {
     Node x = *graph_node(graph, node.operands[0]);
     int64_t length = x.shape->extents[node.order.axis];
-    int64_t longest = longest_sorting(&plan->target, x.type);
+    int64_t longest = longest_sorting(&plan->target, x.type, length);
     Sorter sorter = {
         graph,           longest,           longest / 2, shape_size(x.shape) / length, node.order.descending,
         wants_positions, bits_below(length)};
