@@ -26,6 +26,8 @@ static const Subject subjects[] = {
     {TKC_F32, true, "sum(x, 0)"},
     {TKC_BF16, true, "softmax(x, 0)"},
     {TKC_F32, true, "sum(x * w[:, None], 0)"},
+    {TKC_F32, false, "cumsum(x, 1)"},
+    {TKC_BF16, true, "cumsum(x, 0)"},
 };
 
 static const int64_t lengths[] = {3, 16, 61, 768, 1025, 8192, 20011, 262144};
