@@ -3,6 +3,7 @@
  * the tiler can run it, and the estimate says that it is no slower. */
 #include <stdlib.h>
 
+#include "ir/schedule/update.h"
 #include "passes/fuse/fuse.h"
 
 enum {
@@ -115,6 +116,16 @@ static int count_reductions(const Group *group) {
     return count;
 }
 
+/* A scatter's threads may write any element, so none may read the old ones beside it. */
+static bool reads_what_it_scatters(const Plan *plan, const Group *group) {
+    FOR_EACH (const Term, store, group->terms) {
+        if (!is_scatter(store) || !overwrites_input(plan, store)) continue;
+        FOR_EACH (const Term, load, group->terms)
+            if (overwriter_of(plan, load) == plan->buffers.items[store->buffer].position) return true;
+    }
+    return false;
+}
+
 /* Gives the reason for a refusal, or NULL. The first member is no deeper than the second. */
 static const char *try_merge(Merger *merger, int first, int second) {
     Member *a = &merger->members[first];
@@ -129,6 +140,8 @@ static const char *try_merge(Merger *merger, int first, int second) {
     const char *reason = NULL;
     Group *joined = join_groups(a->group, b->group, is_private, &(Pair){merger, first, second}, &reason);
     if (!joined) return reason;
+    if (reads_what_it_scatters(merger->plan, joined))
+        return "a scatter in place waits for those who read the old value";
     double seconds;
     reason = weigh_group(merger->plan, joined, &seconds);
     if (reason) return reason;

@@ -133,40 +133,6 @@ static int demand_side(Stager *stager, const Node *node, const Demand *demand, i
     return demand_value(stager, node->operands[side], demand->stage, guard, coordinates);
 }
 
-/* Reshapes each run of axes that has the same size on both sides by itself, so that the others keep their coordinates.
- */
-static void reshape_coordinates(IndexPool *pool, const Shape *to, const Index *at, const Shape *from, Index *result) {
-    for (int axis = 0; axis < from->rank; axis++) result[axis] = index_constant(0);
-    for (int i = 0, j = 0; i < to->rank && j < from->rank;) {
-        int first_i = i;
-        int first_j = j;
-        int64_t left = to->extents[i++];
-        int64_t right = from->extents[j++];
-        while (left != right)
-            if (left < right)
-                left *= to->extents[i++];
-            else
-                right *= from->extents[j++];
-        Index position = index_flatten(pool, at + first_i, to->extents + first_i, i - first_i);
-        if (left > 1) index_unflatten(pool, position, from->extents + first_j, j - first_j, result + first_j);
-    }
-}
-
-/* Where a view's element lies in its operand. */
-static void view_coordinates(IndexPool *pool, const Node *view, const Index *at, const Shape *from, Index *result) {
-    if (view->kind == NODE_RESHAPE) {
-        reshape_coordinates(pool, view->shape, at, from, result);
-        return;
-    }
-    for (int axis = 0; axis < from->rank; axis++) {
-        int source = view->kind == NODE_TRANSPOSE ? view->permutation[axis] : axis;
-        result[source] = from->extents[source] == 1 ? index_constant(0) : at[axis];
-    }
-    if (view->kind == NODE_SLICE)
-        result[view->slice.axis] =
-            index_add(pool, index_constant(view->slice.start), view->slice.step, result[view->slice.axis]);
-}
-
 /* A gather asks for its first operand at the position that its second gives. A scatter's first has its own stage. */
 static void pass_indirectly(Stager *stager, const Node *node, int number) {
     Demand demand = *demand_at(stager, number);
@@ -226,7 +192,7 @@ static bool deserves_buffer(const Stager *stager, NodeId id) {
     const Node *node = node_at(stager, id);
     const NodeState *state = &stager->nodes[id];
     if (node->operand_count == 0) return false;
-    if (needs_stage(node)) return true;
+    if (needs_stage(node) || (state->reads_old_value && state->feeds_update)) return true;
     bool computes = !is_view(node->kind) && !is_widening(stager, node);
     if (computes && stager->plan->options.no_fuse) return true;
     if (computes && state->demand_count && is_update(stager, state->first_result)) return true;
@@ -261,7 +227,12 @@ static Window find_window(const Stager *stager, NodeId id) {
     return window;
 }
 
-static bool is_memory_of(const Stager *stager, const Node *node, int buffer) {
+static NodeId under_reshape(const Graph *graph, NodeId id) {
+    return graph_node(graph, id)->kind == NODE_RESHAPE ? graph_node(graph, id)->operands[0] : id;
+}
+
+static bool is_memory_of(const Stager *stager, NodeId id, int buffer) {
+    const Node *node = node_at(stager, under_reshape(stager->plan->graph, id));
     int result = node->kind == NODE_PARAMETER ? stager->plan->parameters[node->parameter].overwritten_by : NONE;
     return result != NONE && result_buffer(stager->plan, result) == buffer;
 }
@@ -269,7 +240,9 @@ static bool is_memory_of(const Stager *stager, const Node *node, int buffer) {
 /* One stage fills the buffer, unless it is the input that it would be filled from, and one runs over the updates. */
 static void stage_scatter(Stager *stager, NodeId id, int buffer) {
     const Node *node = node_at(stager, id);
-    if (!is_memory_of(stager, node_at(stager, node->operands[0]), buffer))
+    if (is_memory_of(stager, node->operands[0], buffer))
+        stager->nodes[node->operands[1]].feeds_update = stager->nodes[node->operands[2]].feeds_update = true;
+    else
         start_stage(stager, node->operands[0], &(Window){.shape = *node->shape}, buffer);
     pass_demand_on(stager, node,
                    start_stage(stager, id, &(Window){.shape = *node_at(stager, node->operands[1])->shape}, buffer));
@@ -323,14 +296,25 @@ static NodeState first_state(Stager *stager, const Node *node) {
     if (node->kind == NODE_TABLE) state.buffer = add_table(stager->plan, node);
     if (node->kind == NODE_PARAMETER && !stager->plan->graph->parameters.items[node->parameter].is_scalar)
         state.buffer = node->parameter;
+    state.reads_old_value =
+        node->kind == NODE_PARAMETER && stager->plan->parameters[node->parameter].overwritten_by != NONE;
     if (state.buffer != NONE || needs_stage(node)) {
         state.cost = LOAD_COST;
         return state;
     }
     state.cost = node->kind == NODE_APPLY ? (int)larger(op_table[node->op].cost, 1) : node->kind == NODE_CONCAT;
-    for (int i = 0; i < node->operand_count; i++) state.cost += stager->nodes[node->operands[i]].cost;
+    for (int i = 0; i < node->operand_count; i++) {
+        state.cost += stager->nodes[node->operands[i]].cost;
+        state.reads_old_value |= stager->nodes[node->operands[i]].reads_old_value;
+    }
     state.cost = (int)smaller(state.cost, CHEAP + 1);
     return state;
+}
+
+/* A scatter writes through a reshape, which would otherwise copy all that it leaves alone. */
+static NodeId node_of_result(const Graph *graph, int result) {
+    NodeId id = graph->results.items[result].node;
+    return graph_node(graph, under_reshape(graph, id))->kind == NODE_SCATTER ? under_reshape(graph, id) : id;
 }
 
 void make_stages(Plan *plan, IndexPool *pool, const int *destinations) {
@@ -340,7 +324,7 @@ void make_stages(Plan *plan, IndexPool *pool, const int *destinations) {
     stager.next_result = NEW(plan->arena, int, graph->results.count);
     for (NodeId id = 0; id < graph->nodes.count; id++) stager.nodes[id] = first_state(&stager, graph_node(graph, id));
     for (int result = graph->results.count - 1; result >= 0; result--) {
-        NodeId id = graph->results.items[result].node;
+        NodeId id = node_of_result(graph, result);
         if (shape_size(graph_node(graph, id)->shape) == 0) continue;
         stager.next_result[result] = stager.nodes[id].first_result;
         stager.nodes[id].first_result = result;

@@ -39,8 +39,10 @@ typedef struct {
 typedef struct {
     int first_demand, demand_count;
     int first_result;
-    int cost;   /* Of computing it from loads, with nothing shared. */
-    int buffer; /* Where it is kept, if it is. */
+    int cost;             /* Of computing it from loads, with nothing shared. */
+    int buffer;           /* Where it is kept, if it is. */
+    bool reads_old_value; /* Computing it loads an input that a result overwrites, */
+    bool feeds_update;    /* and it is the index or the values of a scatter in place, so it must be ready before. */
 } NodeState;
 
 typedef struct {
@@ -74,6 +76,11 @@ static inline Index past_the_seam(const Stager *stager, const Node *node, const 
     int axis = node->concat_axis;
     return index_shift(demand->coordinates[axis], -node_at(stager, node->operands[0])->shape->extents[axis]);
 }
+
+/* ---- views.c: each turns the coordinates `at` into those of a tensor of the shape `from` ---- */
+
+void reshape_coordinates(IndexPool *pool, const Shape *to, const Index *at, const Shape *from, Index *result);
+void view_coordinates(IndexPool *pool, const Node *view, const Index *at, const Shape *from, Index *result);
 
 /* ---- terms.c ---- */
 

@@ -115,20 +115,29 @@ static bool is_loaded(const Stager *stager, const Demand *demand) {
     return buffer != NONE && !(demand->is_stored && buffer == demand->stage->buffer);
 }
 
+/* The buffer has another shape than the node if a scatter's result is reshaped. */
+static Term access_for(const Stager *stager, const Demand *demand, Term access) {
+    const Shape *own = node_at(stager, demand->node)->shape;
+    const Shape *stored = stager->plan->buffers.items[access.buffer].shape;
+    if (shape_equal(own, stored)) return access_at(stager->plan, stager->pool, access, demand->coordinates);
+    Index coordinates[MAX_RANK];
+    reshape_coordinates(stager->pool, own, demand->coordinates, stored, coordinates);
+    return access_at(stager->plan, stager->pool, access, coordinates);
+}
+
 static void add_store(const Stager *stager, const Demand *demand) {
     const Node *node = node_at(stager, demand->node);
     Group *group = demand->stage->group;
     Term store = {TERM_STORE, .operand_count = 1, .operands = {demand->term}, .buffer = demand->stage->buffer,
                   .origin = node->origin};
     if (node->kind != NODE_SCATTER || is_loaded(stager, demand)) {
-        group_add(group, access_at(stager->plan, stager->pool, store, demand->coordinates));
+        group_add(group, access_for(stager, demand, store));
         return;
     }
     store.over = first_bits(group->domain.count);
     store.adds = node->scatter.adds;
     demand->coordinates[node->scatter.axis] = stager->guards.items[demand->inner_guard].test;
-    add_guarded_access(stager, group, demand->inner_guard,
-                       access_at(stager->plan, stager->pool, store, demand->coordinates));
+    add_guarded_access(stager, group, demand->inner_guard, access_for(stager, demand, store));
 }
 
 static void build(Stager *stager, Demand *demand) {
@@ -136,8 +145,7 @@ static void build(Stager *stager, Demand *demand) {
     if (is_loaded(stager, demand)) {
         Term load = {TERM_LOAD, .buffer = stager->nodes[demand->node].buffer,
                      .origin = node_at(stager, demand->node)->origin};
-        demand->term = add_guarded_access(stager, group, demand->guard,
-                                          access_at(stager->plan, stager->pool, load, demand->coordinates));
+        demand->term = add_guarded_access(stager, group, demand->guard, access_for(stager, demand, load));
     } else {
         demand->term = compute_term(stager, demand);
     }
