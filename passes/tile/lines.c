@@ -26,7 +26,7 @@ static void scan_columns(Tiler *tiler, int along) {
 
 /* A long row that vectors cannot cover still goes in pairs, which halves its shuffles. */
 static bool try_pairing(Tiler *tiler, int along) {
-    if (*factor(tiler, along, LEVEL_VECTOR) > 1 || remaining(tiler, along) <= BLOCK_THREADS * ROWS_OF_A_THREAD)
+    if (*factor(tiler, along, LEVEL_VECTOR) > 1 || remaining(tiler, along) <= (int64_t)BLOCK_THREADS * ROWS_OF_A_THREAD)
         return false;
     return give(tiler, along, LEVEL_VECTOR, smaller(2, spare_slots(tiler))) == 1;
 }
