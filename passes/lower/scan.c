@@ -59,7 +59,8 @@ static Scan plan_scan(Lowering *lowering, TermId id) {
             PUSH(lowering->plan->arena, &scan.lines,
                  (Line){slot, NEW(lowering->plan->arena, ValueId, scan.steps),
                         NEW(lowering->plan->arena, ValueId, scan.steps), NONE});
-    scan.block_lines = scan.lines.count * schedule_threads(schedule) / (factors[LEVEL_WARP] * factors[LEVEL_LANE]);
+    scan.block_lines =
+        (int64_t)scan.lines.count * schedule_threads(schedule) / (factors[LEVEL_WARP] * factors[LEVEL_LANE]);
     scan.first_line =
         index_add(lowering->pool, index_constant(0), scan.lines.count, place_in_team(lowering, ~bit(number)));
     return scan;
