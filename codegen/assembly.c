@@ -43,6 +43,13 @@ static Assembly spell_prefetch(const Writer *writer, const Instruction *it) {
     return assembly;
 }
 
+static Assembly spell_streamed_store(const Writer *writer, const Instruction *it) {
+    Assembly assembly = {
+        NULL, {INPUT_GLOBAL, INPUT_WORD, INPUT_WORD + 1, INPUT_WORD + 2, INPUT_WORD + 3}, .input_count = 5};
+    assembly.text = under_guard(writer, it, &assembly, "st.global.cs.v4.b32 [%0], {%1, %2, %3, %4};");
+    return assembly;
+}
+
 /* For what branches: it declares the predicate `wanted`, whether or not there is a guard. */
 static const char *declare_wanted(const Writer *writer, Assembly *assembly) {
     return FORMAT(writer, ".reg .pred wanted; setp.ne.u32 wanted, %s, 0;", add_input(writer, assembly, INPUT_GUARD));
@@ -104,6 +111,7 @@ Assembly find_assembly(const Writer *writer, const Instruction *it) {
     static const char *const waits[] = {[DO_DRAIN] = "cp.async.wait_all;",
                                         [DO_ARRIVE] = "barrier.cluster.arrive.release.aligned;",
                                         [DO_AWAIT] = "barrier.cluster.wait.acquire.aligned;"};
+    if (it->kind == DO_STORE) return spell_streamed_store(writer, it);
     if (it->kind == DO_COPY) return spell_copy(writer, it);
     if (it->kind == DO_SEND) return spell_send(writer, it);
     if (it->kind == DO_PREFETCH) return spell_prefetch(writer, it);

@@ -23,7 +23,7 @@ typedef struct {
     bool gives_value;   /* An i64. */
 } Assembly;
 
-/* For a copy, a drain, a send, a prefetch, an accumulate, a post, a poll, an arrive or an await. */
+/* For a streamed store, a copy, a drain, a send, a prefetch, an accumulate, a post, a poll, an arrive or an await. */
 Assembly find_assembly(const Writer *writer, const Instruction *it);
 
 static inline char input_constraint(int input) { return input == INPUT_GLOBAL ? 'l' : 'r'; }

@@ -247,8 +247,8 @@ static const char *write_instruction(Writer *writer, int depth, const Instructio
     case DO_EXTRACT: return spell_extract(writer, it);
     case DO_APPLY:
     case DO_PACK: return define(writer, depth, it, spell_operation(writer, it));
-    case DO_LOAD:
-    case DO_STORE: return write_access(writer, depth, it);
+    case DO_LOAD: return write_access(writer, depth, it);
+    case DO_STORE: return (is_streamed_store(writer, it) ? write_assembly : write_access)(writer, depth, it);
     case DO_VECTOR: return define(writer, depth, it, spell_vector(writer, it));
     case DO_SPLICE: return write_splice(writer, depth, it);
     case DO_PIN: return define(writer, depth, it, spell_pin(writer, it));

@@ -484,8 +484,8 @@ static const char *write_instruction(Function *function, const Instruction *it) 
     case DO_BLOCK: return DEFINE(function, "call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()");
     case DO_APPLY: return (widens_signed_byte(writer, it) ? write_signed_byte : write_operation)(function, it);
     case DO_PACK: return write_operation(function, it);
-    case DO_LOAD:
-    case DO_STORE: return write_access(function, it);
+    case DO_LOAD: return write_access(function, it);
+    case DO_STORE: return (is_streamed_store(writer, it) ? write_assembly : write_access)(function, it);
     case DO_EXTRACT: return write_extract(function, it);
     case DO_VECTOR: return write_vector(function, it);
     case DO_SPLICE: return write_splice(function, it);

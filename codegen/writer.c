@@ -89,7 +89,8 @@ static bool continues_run(const Writer *writer, const Instruction *access, int s
     ValueId id = id_of(writer, access) + step;
     if (id < 0 || id >= writer->kernel->instructions.count) return false;
     const Instruction *other = kernel_value(writer->kernel, id);
-    return other->kind == access->kind && other->operands[ACCESS_GUARD] == access->operands[ACCESS_GUARD];
+    return other->kind == access->kind && other->operands[ACCESS_GUARD] == access->operands[ACCESS_GUARD] &&
+           !is_streamed_store(writer, other);
 }
 
 const Instruction *run_ended_by(const Writer *writer, const Instruction *access) {

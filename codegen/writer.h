@@ -56,6 +56,12 @@ static inline const Instruction *operand_value(const Writer *writer, const Instr
 
 static inline int bytes_of(const Instruction *value) { return value->lanes * type_size(value->type); }
 
+/* Narrower stores leave sectors half written, which are better kept. */
+static inline bool is_streamed_store(const Writer *writer, const Instruction *it) {
+    return it->kind == DO_STORE && writer->kernel->memories.items[it->memory].is_streamed &&
+           bytes_of(it) == VECTOR_BYTES;
+}
+
 /* These two are for an `apply` or a `pack`. The result of a pack is the integer that holds its two lanes. */
 Type working_type(const Writer *writer, const Instruction *it);
 Type given_type(const Instruction *it);

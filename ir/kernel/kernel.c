@@ -106,8 +106,8 @@ void kernel_print(Text *text, const Kernel *kernel) {
         bool is_shared = memory->space == SPACE_SHARED;
         text_print(text, "    %s %s: %s", is_shared ? "shared" : "global", memory->name, type_name(memory->type));
         if (is_shared) text_print(text, "[%" PRId64 "]", memory->count);
-        text_print(text, "%s%s%s\n", memory->is_aliased ? ", aliased" : "", memory->is_dynamic ? ", dynamic" : "",
-                   memory->is_scattered ? ", scattered" : "");
+        text_print(text, "%s%s%s%s\n", memory->is_aliased ? ", aliased" : "", memory->is_dynamic ? ", dynamic" : "",
+                   memory->is_scattered ? ", scattered" : "", memory->is_streamed ? ", streamed" : "");
     }
     int depth = 1;
     for (ValueId id = 0; id < kernel->instructions.count; id++) {

@@ -99,6 +99,7 @@ typedef struct {
     bool is_dynamic;   /* It is shared, and in the area that the launch sizes. The code lacks the last one's count. */
     bool is_padded;    /* It is shared, and masked slots read whatever lies in its unwritten elements. */
     bool is_scattered; /* It is global, and stored to at indices from data. Of stores that collide, any one stays. */
+    bool is_streamed;  /* It is global, and what is stored to it should leave L2 first, before what was prefetched. */
 } Memory;
 
 /* The address of a global array, or the value of one of the graph's scalar parameters, or, if both of those are NONE,

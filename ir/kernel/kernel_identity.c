@@ -26,7 +26,7 @@ void kernel_identity(Text *bytes, const Kernel *kernel) {
            kernel->arguments.count);
     FOR_EACH (const Memory, memory, kernel->memories)
         APPEND(bytes, memory->space, memory->type, memory == open_ended ? 0 : memory->count, memory->is_written,
-               memory->is_aliased, memory->is_dynamic);
+               memory->is_aliased, memory->is_dynamic, memory->is_streamed);
     FOR_EACH (const Argument, argument, kernel->arguments) APPEND(bytes, argument->type, argument->memory);
     FOR_EACH (const Instruction, it, kernel->instructions) {
         APPEND(bytes, it->kind | it->type << 8 | it->lanes << 16 | it->operand_count << 24, it->immediate,

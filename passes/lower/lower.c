@@ -179,6 +179,7 @@ static int add_global_array(Lowering *lowering, const Term *access) {
                      .is_written = stores,
                      .is_aliased = stores ? buffer->overwrites_input : is_overwritten(plan, buffer),
                      .is_scattered = is_scatter(access)};
+    memory.is_streamed = stores && !memory.is_aliased && prefetches_chain(lowering);
     PUSH(plan->arena, &kernel->arguments,
          (Argument){buffer->name, buffer->type, kernel->memories.count, .parameter = NONE});
     return PUSH(plan->arena, &kernel->memories, memory);

@@ -294,6 +294,8 @@ void visit_points(Lowering *lowering, const Sweep *sweep);
 
 /* ---- prefetch.c ---- */
 
+bool prefetches_chain(const Lowering *lowering);
+
 /* Call the first at the start of each turn of the dimension's loop, and the second when a chained scan has its data. */
 void prefetch_turn(Lowering *lowering, const Sweep *sweep, int number);
 void prefetch_part(Lowering *lowering, TermId scan);

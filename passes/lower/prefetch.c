@@ -3,7 +3,7 @@
 #include "passes/lower/lowering.h"
 
 /* Along a chain a turn is this many blocks for each multiprocessor. Less comes too late, and more is evicted unread. */
-static const double CHAIN_TURN = 1.8;
+enum { CHAIN_TURN = 2 };
 
 /* Asks for the sweep's loads where the dimension has been moved to. */
 static void prefetch_loads(Lowering *lowering, const Sweep *sweep, int number, ValueId exists) {
@@ -36,6 +36,10 @@ void prefetch_turn(Lowering *lowering, const Sweep *sweep, int number) {
     move_to_vector(lowering, number, NONE);
 }
 
+bool prefetches_chain(const Lowering *lowering) {
+    return lowering->schedule->prefetch && lowering->group->shared_out && group_has_scan(lowering->group);
+}
+
 void prefetch_part(Lowering *lowering, TermId scan) {
     Builder *builder = lowering->builder;
     const Schedule *schedule = lowering->schedule;
@@ -43,7 +47,7 @@ void prefetch_part(Lowering *lowering, TermId scan) {
     PUSH(lowering->plan->arena, &sweep.sinks, scan);
     int number = schedule->count - 1;
     const Dimension *dimension = &schedule->dimensions[number];
-    int64_t tiles = (int64_t)(CHAIN_TURN * schedule->prefetch * lowering->plan->target.multiprocessors);
+    int64_t tiles = (int64_t)CHAIN_TURN * schedule->prefetch * lowering->plan->target.multiprocessors;
     int64_t vectors = tiles * dimension_tile(dimension) / dimension->factors[LEVEL_VECTOR];
     ValueId last =
         emit_integer_size(builder, (Role){"last_ahead", 0}, TKC_U32, larger(lowering->group->parts - tiles, 0));

@@ -219,7 +219,7 @@ void emit_scan(Lowering *lowering, TermId id) {
     declare_totals(lowering, id);
     FOR_EACH (Line, line, scan.lines)
         for (int step = 0; step < scan.steps; step++) scan_step(&scan, line, step);
-    if (lowering->group->shared_out && lowering->schedule->prefetch) prefetch_part(lowering, id);
+    if (prefetches_chain(lowering)) prefetch_part(lowering, id);
     scan_block(&scan);
     ValueId *earlier = NEW(lowering->plan->arena, ValueId, scan.lines.count);
     for (int number = 0; number < scan.lines.count; number++) earlier[number] = scan.identity;
