@@ -1,5 +1,6 @@
 /* Changing shapes: how many kernels a range of sizes needs, and that a kernel made for one size is right for the next.
  * The runs go to TKC_TEST_DEVICE. The counts are the same on any device, so they take the simulator. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/support/api.h"
@@ -50,7 +51,8 @@ static const struct {
     {"graph f(x: f32[M, N]) -> (y) { return x.T + 1 }", 2, {VARIED, 1000}, 4096, 24},
 };
 
-/* Long sizes are sampled: some of every alignment in each 3% of the range. TKC_EVERY_SIZE tries them all. */
+/* Long sizes are sampled: some of every alignment in each 3% of the range. TKC_EVERY_SIZE tries them all, and prints
+ * the count. */
 START_TEST(few_kernels_serve_a_range) {
     tkc_graph *graph = api_compile(ranges[_i].source);
     int64_t all_up_to = getenv("TKC_EVERY_SIZE") ? INT64_MAX : EVERY_SIZE_UP_TO;
@@ -59,6 +61,7 @@ START_TEST(few_kernels_serve_a_range) {
         for (int64_t step = 2; size >= all_up_to && step <= size / 2; step *= step < 16 ? 2 : 4)
             prepare_for(graph, ranges[_i].rank, ranges[_i].shape, size / step * step);
     }
+    if (all_up_to == INT64_MAX) fprintf(stderr, "range %d: %d kernels\n", _i, (int)api_activity().compiles);
     ck_assert_uint_gt(api_activity().compiles, 0);
     ck_assert_uint_le(api_activity().compiles, ranges[_i].most_kernels);
 }
