@@ -4,8 +4,8 @@
 
 enum {
     RESERVED_BYTES = 2 << 10, /* Of a block's shared memory, for the driver and the exchanges. */
-    LIGHT_SLOTS = 64,         /* A group that can afford so many has few values alive at once, */
-    LIGHT_TURN = 32,          /* unless a turn has more elements than this. */
+    LIGHT_SLOTS = 64,         /* A group that can afford so many has few values alive at once. */
+    WEIGHTED_SLOTS = 32,      /* In one turn over a row and its weights. More would spill. */
     FOLLOWED_SLOTS = 16,      /* Of one result in one turn, if they must be kept until it ends. */
     REVISITED_WEIGHT = 3,     /* A byte that is computed with twice and then written takes this much longer. */
     PARKED_BLOCKS = 3,        /* On a multiprocessor, so that one loads while the others compute. */
@@ -72,11 +72,12 @@ static void park_weighted_row(Tiler *tiler, int64_t share, int64_t *threads, int
         *unroll = 1;
     else
         *threads /= 2;
+    *unroll = smaller(*unroll, WEIGHTED_SLOTS / *factor(tiler, tiler->schedule->fastest, LEVEL_VECTOR));
     if (round_up(share, *threads * *unroll) > share + share / 8) *unroll = ceiling_divide(*unroll, 2);
     double overshoot = (double)round_up(share, *threads * *unroll) / (double)share;
     double bytes = overshoot * bytes_of_block(tiler) / (double)used(tiler, LEVEL_CLUSTER);
-    int64_t slots = *unroll * *factor(tiler, tiler->schedule->fastest, LEVEL_VECTOR);
-    bool is_light = tiler->survey.most_slots >= LIGHT_SLOTS && slots <= LIGHT_TURN;
+    /* Single bytes take the most registers to unpack. */
+    bool is_light = tiler->survey.most_slots >= LIGHT_SLOTS && tiler->survey.narrowest > 1;
     int64_t blocks = is_light ? PARKED_BLOCKS : PARKED_BLOCKS - 1;
     if (is_light && *unroll == 2 && bytes * (PARKED_BLOCKS + 1) <= tiler->target->shared_bytes) blocks++;
     tiler->schedule->resident = (int)smaller(blocks, tiler->target->threads_per_multiprocessor / *threads);
