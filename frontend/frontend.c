@@ -110,6 +110,23 @@ Status load_program(Arena *arena, const Source *source, const char *graph_name, 
     return TKC_OK;
 }
 
+Status list_graphs(Arena *arena, const Source *source, Diagnostic *diagnostic, GraphNames *names) {
+    Program program = {.source = source};
+    TRY(parse_file(&(Loader){arena, &program, {.ids = {.arena = arena}}, diagnostic}));
+    for (int i = 0; i < program.file.count; i++)
+        if (program.file.items[i]->kind == DECLARATION_GRAPH) PUSH(arena, names, program.file.items[i]->name->text);
+    return TKC_OK;
+}
+
+const char *written_shape(Arena *arena, const Program *program, int parameter, int *rank) {
+    const Expression *shape = program->graph->parameters.items[parameter].shape;
+    *rank = shape ? shape->operands.count : 0;
+    if (!shape) return "";
+    for (int i = 0; i < shape->operands.count; i++)
+        if (shape->operands.items[i]->kind == EXPRESSION_ELLIPSIS) *rank = NONE;
+    return arena_string(arena, program->source->text + shape->span.offset, shape->span.length);
+}
+
 const Signature *program_signature(const Program *program) { return &program->signature; }
 
 void program_print(Text *text, const Program *program) { declarations_print(text, program->file); }

@@ -19,6 +19,14 @@ typedef struct {
 Status load_program(Arena *arena, const Source *source, const char *graph_name, const char *const *defines,
                     Diagnostic *diagnostic, const Program **program);
 
+typedef ARRAY(const char *) GraphNames;
+
+/* Parses the source, and no more, to name its graphs. */
+Status list_graphs(Arena *arena, const Source *source, Diagnostic *diagnostic, GraphNames *names);
+
+/* A parameter's shape as it is written, in `arena`. The rank is NONE if the shape has a `...`. */
+const char *written_shape(Arena *arena, const Program *program, int parameter, int *rank);
+
 const Signature *program_signature(const Program *program);
 void program_print(Text *text, const Program *program);
 

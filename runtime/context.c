@@ -35,8 +35,8 @@ static Status read_arch(const char *name, Diagnostic *diagnostic, int *arch) {
 static Status open_device(tkc_context *context, const char *name, bool sanitize, Diagnostic *diagnostic) {
     bool is_auto = strcmp(name, "auto") == 0;
     if (strcmp(name, "cpu") == 0 || (is_auto && sanitize)) return open_cpu(sanitize, diagnostic, &context->device);
-    int ordinal = is_auto || strcmp(name, "cuda") == 0 ? 0 : number_after("cuda:", name);
-    if (ordinal == NONE)
+    int ordinal = number_after("cuda:", name);
+    if (ordinal == NONE && !is_auto && strcmp(name, "cuda") != 0)
         return BAD_ARGUMENT(diagnostic, "unknown device '%s'; the devices are auto, cuda, cuda:N and cpu", name);
     if (sanitize) return BAD_ARGUMENT(diagnostic, "only the simulator can sanitize, but the device is '%s'", name);
     Status status = open_gpu(ordinal, diagnostic, &context->device);

@@ -52,6 +52,7 @@ static Status simulate_in(Cpu *cpu, const Launch *launch, char *workspace, Diagn
 }
 
 static Status launch_plan(Device *device, const Launch *launch, Diagnostic *diagnostic) {
+    if (launch->workspace) return simulate_in((Cpu *)device, launch, launch->workspace, diagnostic);
     void *workspace = NULL;
     size_t bytes = (size_t)launch->plan->workspace_bytes;
     if (bytes) TRY(allocate(device, bytes, diagnostic, &workspace));

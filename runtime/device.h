@@ -20,6 +20,7 @@ typedef struct {
     const Scalar *scalars; /* One for each parameter. */
     void *stream;
     atomic_bool *is_captured; /* The device sets it if the stream records the launch, to replay at any later time. */
+    char *workspace;          /* The caller's, or NULL for the device to find its own. */
 } Launch;
 
 /* The address of a buffer's element 0 in this launch. */
@@ -75,7 +76,8 @@ struct Device {
 
 Status open_cpu(bool sanitize, Diagnostic *diagnostic, Device **device);
 
-/* The status is TKC_ERROR_UNAVAILABLE if there is no such GPU that tkc can use. */
+/* With NONE for the ordinal, it is the GPU of the thread's current CUDA context, or else the first.
+ * The status is TKC_ERROR_UNAVAILABLE if there is no such GPU that tkc can use. */
 Status open_gpu(int ordinal, Diagnostic *diagnostic, Device **device);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/private.h"
+#include "runtime/source.h"
 #include "runtime/support/error.h"
 #include "runtime/support/options.h"
 #include "runtime/support/work.h"
@@ -22,25 +23,35 @@ typedef struct {
     Diagnostic diagnostic;
 } Compiling;
 
-static void publish_parameters(tkc_graph *graph) {
-    graph->parameters = NEW(&graph->arena, tkc_parameter, graph->signature->parameters.count);
-    tkc_parameter *next = graph->parameters;
-    FOR_EACH (const Parameter, parameter, graph->signature->parameters)
-        *next++ = (tkc_parameter){parameter->name, parameter->type, parameter->is_scalar, parameter->has_default};
+static void publish_signature(tkc_graph *graph) {
+    const Signature *signature = graph->signature;
+    graph->parameters = NEW(&graph->arena, tkc_parameter, signature->parameters.count);
+    for (int i = 0; i < signature->parameters.count; i++) {
+        const Parameter *parameter = &signature->parameters.items[i];
+        int rank;
+        const char *shape = written_shape(&graph->arena, graph->program, i, &rank);
+        graph->parameters[i] = (tkc_parameter){.name = parameter->name,
+                                               .shape = shape,
+                                               .type = parameter->type,
+                                               .rank = rank == NONE ? TKC_UNKNOWN_RANK : rank,
+                                               .is_scalar = parameter->is_scalar,
+                                               .has_default = parameter->has_default};
+    }
+    graph->results = NEW(&graph->arena, tkc_result, signature->results.count);
+    for (int i = 0; i < signature->results.count; i++)
+        graph->results[i] = (tkc_result){signature->results.items[i].name, signature->results.items[i].updates};
 }
 
 static Status load_graph(void *state) {
     Compiling *compiling = state;
     tkc_graph *graph = compiling->graph;
     const tkc_compile_options *options = &compiling->options;
-    const char *name = options->file_name ? options->file_name : "<source>";
-    size_t length = options->source_length ? options->source_length : strlen(compiling->source);
-    graph->source = (Source){arena_string(&graph->arena, name, strlen(name)),
-                             arena_string(&graph->arena, compiling->source, length), length};
-    TRY(load_program(&graph->arena, &graph->source, options->graph, options->defines, &compiling->diagnostic,
-                     &graph->program));
+    const char *const *defines;
+    graph->source = copy_source(&graph->arena, compiling->source, options);
+    TRY(gather_defines(&graph->arena, options, &compiling->diagnostic, &defines));
+    TRY(load_program(&graph->arena, &graph->source, options->graph, defines, &compiling->diagnostic, &graph->program));
     graph->signature = program_signature(graph->program);
-    publish_parameters(graph);
+    publish_signature(graph);
     return TKC_OK;
 }
 
@@ -117,8 +128,8 @@ const tkc_parameter *tkc_graph_parameter(const tkc_graph *graph, size_t index) {
 
 size_t tkc_graph_result_count(const tkc_graph *graph) { return graph ? (size_t)graph->signature->results.count : 0; }
 
-const char *tkc_graph_result_name(const tkc_graph *graph, size_t index) {
-    return index < tkc_graph_result_count(graph) ? graph->signature->results.items[index].name : NULL;
+const tkc_result *tkc_graph_result(const tkc_graph *graph, size_t index) {
+    return index < tkc_graph_result_count(graph) ? &graph->results[index] : NULL;
 }
 
 /* ---- From a call to a plan ---- */

@@ -13,6 +13,7 @@ struct tkc_graph {
     const Program *program;
     const Signature *signature;
     tkc_parameter *parameters;
+    tkc_result *results;
     PlanOptions options;
     tkc_backend backend;
     PlanCache cache;

@@ -5,7 +5,10 @@
 #include "runtime/graph.h"
 #include "runtime/private.h"
 #include "runtime/support/clock.h"
+#include "runtime/support/error.h"
+#include "runtime/support/options.h"
 #include "runtime/support/work.h"
+#include "runtime/tensors/workspace.h"
 
 typedef struct {
     const tkc_graph *graph;
@@ -65,21 +68,31 @@ static Status make_plan(const tkc_graph *graph, Call *call, Diagnostic *diagnost
     return status;
 }
 
-/* A call that needs no data is tkc_prepare's, which stops short of this. */
-static Status launch_plan(Device *device, CachedPlan *plan, const Call *call, void *stream, Diagnostic *diagnostic) {
+/* What a call wants once it has a plan. One that needs no data only prepares. */
+typedef struct {
+    tkc_run_options options;
+    size_t needed_bytes; /* It gets the size of the plan's workspace. */
+} Request;
+
+static Status serve(Device *device, CachedPlan *plan, const Call *call, Request *request, Diagnostic *diagnostic) {
+    const tkc_run_options *options = &request->options;
+    request->needed_bytes = (size_t)plan->plan.workspace_bytes;
     if (!call->needs_data) return TKC_OK;
+    if (options->workspace || options->workspace_size)
+        TRY(check_workspace(call, plan->precedents, options, request->needed_bytes, diagnostic));
     Scalar scalars[call->input_count + 1];
     read_scalars(call, plan->plan.graph, scalars);
-    Launch launch = {&plan->plan, &plan->loaded, call->inputs, call->results, scalars, stream, &plan->is_captured};
+    Launch launch = {&plan->plan, &plan->loaded,   call->inputs,       call->results,
+                     scalars,     options->stream, &plan->is_captured, options->workspace};
     return device->functions->launch(device, &launch, diagnostic);
 }
 
 /* A plan is made outside the cache's lock, so that it holds up no thread that has one. Only here can the residents
- * have grown, so only here are they trimmed, and not in the middle of a capture. */
-static Status run_new_plan(tkc_graph *graph, Call *call, void *stream, Diagnostic *diagnostic, CachedPlan *plan) {
+ * have grown, so only here are they trimmed, and not by a run that is being captured. */
+static Status run_new_plan(tkc_graph *graph, Call *call, Request *request, Diagnostic *diagnostic, CachedPlan *plan) {
     TRY(make_plan(graph, call, diagnostic, plan));
     cache_add(&graph->cache, call, plan);
-    TRY(launch_plan(graph->context->device, plan, call, stream, diagnostic));
+    TRY(serve(graph->context->device, plan, call, request, diagnostic));
     if (!plan->is_captured) residents_trim(&graph->context->residents);
     return TKC_OK;
 }
@@ -93,33 +106,53 @@ static Status find_plan(tkc_graph *graph, Call *call, Diagnostic *diagnostic, Ca
     return TKC_OK;
 }
 
-static Status run_call(tkc_graph *graph, Call *call, void *stream, Diagnostic *diagnostic) {
+static Status run_call(tkc_graph *graph, Call *call, Request *request, Diagnostic *diagnostic) {
     CachedPlan *plan;
     TRY(find_plan(graph, call, diagnostic, &plan));
     bool is_new = !plan;
     if (is_new) TRY(cached_plan_create(call, diagnostic, &plan));
-    Status status = is_new ? run_new_plan(graph, call, stream, diagnostic, plan)
-                           : launch_plan(graph->context->device, plan, call, stream, diagnostic);
+    Status status = is_new ? run_new_plan(graph, call, request, diagnostic, plan)
+                           : serve(graph->context->device, plan, call, request, diagnostic);
     cache_release(&graph->cache, plan);
     return status;
 }
 
-tkc_error *tkc_run(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
-                   size_t result_count, void *stream) {
+static tkc_error *run_request(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                              size_t result_count, bool needs_data, Request *request) {
     Diagnostic diagnostic;
     Call call;
-    Status status = count_call(&call, graph, inputs, input_count, results, result_count, true, &diagnostic);
-    if (status == TKC_OK) status = run_call(graph, &call, stream, &diagnostic);
+    Status status = count_call(&call, graph, inputs, input_count, results, result_count, needs_data, &diagnostic);
+    if (status == TKC_OK) status = run_call(graph, &call, request, &diagnostic);
     return graph_error(graph, status, &diagnostic);
+}
+
+tkc_error *tkc_run(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                   size_t result_count, void *stream) {
+    return run_request(graph, inputs, input_count, results, result_count, true, &(Request){.options.stream = stream});
+}
+
+tkc_error *tkc_run_with(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                        size_t result_count, const tkc_run_options *options) {
+    Diagnostic diagnostic;
+    Request request;
+    Status status = read_options(&request.options, sizeof request.options, options, &diagnostic);
+    if (status != TKC_OK) return graph_error(graph, status, &diagnostic);
+    return run_request(graph, inputs, input_count, results, result_count, true, &request);
 }
 
 tkc_error *tkc_prepare(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                        size_t result_count) {
+    return run_request(graph, inputs, input_count, results, result_count, false, &(Request){0});
+}
+
+tkc_error *tkc_workspace_size(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                              size_t result_count, size_t *bytes) {
     Diagnostic diagnostic;
-    Call call;
-    Status status = count_call(&call, graph, inputs, input_count, results, result_count, false, &diagnostic);
-    if (status == TKC_OK) status = run_call(graph, &call, NULL, &diagnostic);
-    return graph_error(graph, status, &diagnostic);
+    if (!bytes) return graph_error(graph, BAD_ARGUMENT(&diagnostic, "argument 'bytes' is NULL"), &diagnostic);
+    Request request = {0};
+    tkc_error *error = run_request(graph, inputs, input_count, results, result_count, false, &request);
+    *bytes = request.needed_bytes;
+    return error;
 }
 
 /* ---- The reference evaluator ---- */

@@ -2,13 +2,21 @@
  *
  * The simple path is three calls: tkc_context_create, tkc_compile and tkc_run.
  *
- * Errors. A call that can fail returns NULL when it succeeds, and otherwise a tkc_error that the caller frees. The
- * library never prints, exits or aborts on a caller's mistake.
+ * Errors. A call that can fail returns NULL when it succeeds, and otherwise a tkc_error that the caller frees. A
+ * pointer that it was to give is then NULL. Any such call may fail with TKC_ERROR_ARGUMENT or TKC_ERROR_MEMORY, and one
+ * that uses the device with TKC_ERROR_DEVICE; each names its other errors. The library never prints, exits or aborts on
+ * a caller's mistake. A call that cannot fail takes a NULL handle, and gives NULL, 0 or false for it.
  *
- * Options. Zero is the default of every field, and NULL stands for a struct of defaults. Set `size` to the struct's
- * sizeof, so that a later library knows which fields you have. Strings and arrays are copied during the call.
+ * Ownership. No call keeps a pointer to its arguments, apart from handles, and device memory until a run's work is
+ * done. What a call gives through a pointer to a pointer is the caller's to free. Freeing NULL does nothing.
  *
- * Threads. Any thread may use any handle, and several may use one at once, but none while it is being freed. */
+ * Threads. Any thread may make any call, even one that has never used CUDA, and several may use one handle at once, but
+ * none while it is being freed. Each call leaves the thread's CUDA context and capture mode as it found them.
+ *
+ * Later versions. Enumerations may gain values. A struct that starts with `size` may gain fields: set `size` to its
+ * sizeof and zero the rest, as an initialiser does. Zero is every option's default, and NULL stands for a struct of
+ * defaults. An option that the library is too old to know is TKC_ERROR_UNAVAILABLE unless it is zero. A struct that the
+ * library gives by pointer may gain fields too, so never make one yourself. tkc_tensor and tkc_constant are final. */
 #ifndef TKC_TKC_H
 #define TKC_TKC_H
 
@@ -22,7 +30,10 @@ extern "C" {
 
 #define TKC_API __attribute__((visibility("default")))
 
-/* The library's version, such as "0.1.0". */
+/* This header's version, and that of the library which is loaded, as a constant string such as "0.1.0". */
+#define TKC_VERSION_MAJOR 0
+#define TKC_VERSION_MINOR 1
+#define TKC_VERSION_PATCH 0
 TKC_API const char *tkc_version(void);
 
 /* ---- Errors ---- */
@@ -45,7 +56,7 @@ typedef struct tkc_error {
     const char *report;  /* For fputs: "file:line:column: error: message", the line, a caret and a newline. */
 } tkc_error;
 
-/* Freeing NULL does nothing, here and in every other tkc_*_free. */
+/* An error owns its strings, and may outlive every handle. */
 TKC_API void tkc_error_free(tkc_error *error);
 
 /* ---- Tensors ---- */
@@ -66,7 +77,7 @@ typedef enum tkc_type {
     TKC_F64 = 12
 } tkc_type;
 
-/* A type's name in the language, and the bytes of one element. They are NULL and 0 for a value that is no type. */
+/* A type's constant name in the language, and the bytes of one element: NULL and 0 for a value that is no type. */
 TKC_API const char *tkc_type_name(tkc_type type);
 TKC_API size_t tkc_type_size(tkc_type type);
 
@@ -74,7 +85,8 @@ TKC_API size_t tkc_type_size(tkc_type type);
 #define TKC_UNKNOWN_RANK (-1)
 
 /* A view of the caller's memory on the context's device. A scalar parameter is passed as a tensor of rank 0 whose
- * `data` points to host memory and is converted to the parameter's type; with NULL there it takes its default. */
+ * `data` points to host memory, which is read during the call; with NULL there it takes its default. A scalar of the
+ * parameter's type keeps every bit, and any other is converted as by a cast in the language. */
 typedef struct tkc_tensor {
     void *data; /* The element at [0, ..., 0]. */
     tkc_type type;
@@ -98,16 +110,24 @@ typedef struct tkc_context_options {
     uint64_t cache_limit;     /* The most bytes to keep there. The default is $TKC_CACHE_LIMIT, else 256 MiB. */
 } tkc_context_options;
 
+/* As the CUDA runtime does, a context on a GPU works in the CUDA context that is current on this thread, and if there
+ * is none, in the primary context of GPU 0. "cuda:N" takes the current one only if it is on GPU N, and otherwise that
+ * GPU's primary context. One that the caller made with cuCtxCreate must outlive this one.
+ *
+ * It is TKC_ERROR_UNAVAILABLE if a GPU was asked for, and it or its driver is missing or too old. */
 TKC_API tkc_error *tkc_context_create(const tkc_context_options *options, tkc_context **context);
 
-/* Free a context's graphs and memory first, and let their launches finish. */
+/* Free a context's graphs and memory first, and let their launches finish. CUDA graphs that recorded its runs must not
+ * be replayed afterwards. */
 TKC_API void tkc_context_free(tkc_context *context);
 
 /* Whether the context runs on a GPU, and that GPU's name or "simulator". The context owns the name. */
 TKC_API bool tkc_context_has_gpu(const tkc_context *context);
 TKC_API const char *tkc_context_device_name(const tkc_context *context);
 
-/* Device memory, for callers with no CUDA code of their own. The copies wait for work on the default stream. */
+/* Device memory, for callers with no CUDA code of their own. It is aligned to TKC_ALIGNMENT bytes, and not cleared.
+ * The copies take any memory of the device, wait for work on the default stream, and return once they are done. */
+#define TKC_ALIGNMENT 256
 TKC_API tkc_error *tkc_memory_allocate(tkc_context *context, size_t bytes, void **memory);
 TKC_API void tkc_memory_free(tkc_context *context, void *memory);
 TKC_API tkc_error *tkc_copy_to_device(tkc_context *context, void *device, const void *host, size_t bytes);
@@ -130,64 +150,124 @@ typedef enum tkc_backend {
     TKC_BACKEND_NVRTC = 2
 } tkc_backend;
 
+/* A value for one of the source's constants or sizes, such as {"N", TKC_I64, &n}. Only its value matters, and whether
+ * it is a bool, an integer or a float. */
+typedef struct tkc_constant {
+    const char *name;
+    tkc_type type;
+    const void *value;
+} tkc_constant;
+
 typedef struct tkc_compile_options {
     size_t size;
-    const char *file_name;      /* For messages. */
-    size_t source_length;       /* In bytes. With 0, the source ends at its first NUL. */
-    const char *graph;          /* Which graph, when the source has several. */
-    const char *const *defines; /* "NAME=VALUE" for a constant or a size, then NULL. */
+    const char *file_name; /* For messages. */
+    size_t source_length;  /* In bytes. With 0, the source ends at its first NUL. */
+    const char *graph;     /* Which graph, when the source has several. */
     tkc_math math;
-    bool no_fuse;   /* One kernel for each operation. */
-    bool is_static; /* Bake every size into the kernels, so that each new shape is compiled afresh. */
     tkc_backend backend;
-    uint32_t ignored;        /* The struct once ended in padding here, which a caller need not have cleared. */
-    bool is_batch_invariant; /* A row's result has the same bits in any batch and at any place in it. */
+    bool no_fuse;                  /* One kernel for each operation. */
+    bool is_static;                /* Bake every size into the kernels, so that each new shape is compiled afresh. */
+    bool is_batch_invariant;       /* A row's result has the same bits in any batch and at any place in it. */
+    const char *const *defines;    /* "NAME=EXPRESSION" for a constant or a size, such as "T=bf16", and then NULL. */
+    const tkc_constant *constants; /* These come after the defines, and the last value of a name wins. */
+    size_t constant_count;
 } tkc_compile_options;
 
-/* Parses the source and reads the graph's signature. Kernels are made when a layout is first run, so an error that
- * depends on sizes comes from that run. */
+typedef struct tkc_names {
+    size_t count;
+    const char *const *names;
+} tkc_names;
+
+/* Names the source's graphs, in their order there. Of the options it uses only `file_name` and `source_length`. A
+ * mistake of syntax is TKC_ERROR_SOURCE. */
+TKC_API tkc_error *tkc_list_graphs(const char *source, const tkc_compile_options *options, tkc_names **graphs);
+TKC_API void tkc_names_free(tkc_names *names);
+
+/* Parses the source and reads the graph's signature; a mistake in either is TKC_ERROR_SOURCE. Kernels are made when a
+ * layout is first run, so an error that depends on sizes comes from that run. */
 TKC_API tkc_error *tkc_compile(tkc_context *context, const char *source, const tkc_compile_options *options,
                                tkc_graph **graph);
+
+/* Its launches may still be running, and CUDA graphs that recorded them stay valid. */
 TKC_API void tkc_graph_free(tkc_graph *graph);
 
 typedef struct tkc_parameter {
     const char *name;
+    const char *shape; /* As it is written, such as "[M, 2 * H]", or "" for a scalar. tkc_infer gives numbers. */
     tkc_type type;
+    int rank;         /* TKC_UNKNOWN_RANK if the shape has "...". */
     bool is_scalar;   /* Passed by value. */
     bool has_default; /* Only a scalar can have one. */
 } tkc_parameter;
+
+typedef struct tkc_result {
+    const char *name;
+    int updates; /* The index of the parameter that it is named after and updates in place, or else -1. */
+} tkc_result;
 
 /* The signature. The graph owns what these return; an index out of range gives NULL. */
 TKC_API const char *tkc_graph_name(const tkc_graph *graph);
 TKC_API size_t tkc_graph_parameter_count(const tkc_graph *graph);
 TKC_API const tkc_parameter *tkc_graph_parameter(const tkc_graph *graph, size_t index);
 TKC_API size_t tkc_graph_result_count(const tkc_graph *graph);
-TKC_API const char *tkc_graph_result_name(const tkc_graph *graph, size_t index);
+TKC_API const tkc_result *tkc_graph_result(const tkc_graph *graph, size_t index);
+
+/* ---- Running ----
+ *
+ * These calls take one tensor for each parameter and one for each result, in the signature's order. Shapes that the
+ * source cannot take are TKC_ERROR_SOURCE. */
 
 /* Sets the type, rank and shape of each result, and of each input whose rank is TKC_UNKNOWN_RANK, from the other
- * inputs' shapes, the defines and the source's `size` declarations. It reads no data. */
+ * inputs' shapes, the defines and the source's `size` declarations. It reads no data, and leaves `data` and `strides`
+ * as they are. */
 TKC_API tkc_error *tkc_infer(tkc_graph *graph, tkc_tensor *inputs, size_t input_count, tkc_tensor *results,
                              size_t result_count);
 
-/* Runs the graph on `stream`, a CUstream or cudaStream_t (NULL is the default stream), and returns without waiting
- * for the GPU. The simulator ignores the stream and returns when it is done.
+/* Runs the graph on `stream`, and returns without waiting for the GPU. The simulator ignores the stream and returns
+ * when it is done.
  *
  * Inputs may overlap, and may have zero or negative strides. A result that is exactly an input's memory updates it in
  * place; a result that the source names after a parameter must be that. Any other result that shares an element with
- * an input, another result or itself is refused. */
+ * an input, another result or itself is refused. Nothing else of the caller's is written.
+ *
+ * The stream is a CUstream or cudaStream_t of the context's CUDA context. NULL is its legacy default stream, and
+ * cudaStreamLegacy and cudaStreamPerThread work too; these three are refused while another CUDA context of the same GPU
+ * is current. A stream that is being captured records the run, even one that has to compile first.
+ *
+ * It is TKC_ERROR_UNAVAILABLE if a compiler is needed and missing, or the GPU cannot run the kernels. After any error
+ * but TKC_ERROR_DEVICE, a GPU has been given no work and a capture is still valid. */
 TKC_API tkc_error *tkc_run(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                            size_t result_count, void *stream);
+
+typedef struct tkc_run_options {
+    size_t size;
+    void *stream;
+
+    /* Device memory for temporaries, aligned to TKC_ALIGNMENT bytes and apart from the tensors. It need not be cleared,
+     * and is the run's alone until its work is done. Without it, the run borrows from a pool in the stream's order. */
+    void *workspace;
+    size_t workspace_size;
+} tkc_run_options;
+
+/* tkc_run, with options. */
+TKC_API tkc_error *tkc_run_with(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
+                                const tkc_tensor *results, size_t result_count, const tkc_run_options *options);
+
+/* Does as tkc_prepare, and gives the bytes of workspace that a run of these tensors needs, often 0. They depend on
+ * shapes, strides, addresses modulo 16 and which inputs are updated, and a smaller shape may need more. */
+TKC_API tkc_error *tkc_workspace_size(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
+                                      const tkc_tensor *results, size_t result_count, size_t *bytes);
 
 /* ---- Never waiting ---- */
 
 /* Plans for these tensors and loads the kernels, so that tkc_run has only to launch them. It reads no data: a NULL
  * `data` counts as aligned memory that overlaps nothing, except that a result named after a parameter is that
- * parameter. Sizes are arguments of the kernels, so these serve many other shapes too. */
+ * parameter. Sizes are arguments of the kernels, so these serve many other shapes too. It fails as tkc_run does. */
 TKC_API tkc_error *tkc_prepare(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
                                const tkc_tensor *results, size_t result_count);
 
-/* While compiling is forbidden, a tkc_run or tkc_prepare that needs a kernel which is neither in memory nor on disk
- * fails with TKC_ERROR_NOT_CACHED, and launches nothing. A new context allows it. */
+/* While compiling is forbidden, a run or a tkc_prepare on any thread that needs a kernel which is neither in memory nor
+ * on disk fails with TKC_ERROR_NOT_CACHED, and launches nothing. A new context allows it. */
 TKC_API void tkc_context_forbid_compiling(tkc_context *context, bool forbidden);
 
 /* What tkc_run and tkc_prepare have done in a context. Each kernel of a new plan is a compile or one of the two kinds
@@ -201,7 +281,7 @@ typedef struct tkc_activity {
     double disk_seconds;    /* Looking for them on disk, and loading what is there. */
 } tkc_activity;
 
-/* Set the activity's `size` to its sizeof first. */
+/* Set the activity's `size` to its sizeof first. While other threads run, each count is from a moment of its own. */
 TKC_API tkc_error *tkc_context_activity(const tkc_context *context, tkc_activity *activity);
 
 /* ---- Showing the work ---- */

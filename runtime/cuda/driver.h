@@ -12,13 +12,14 @@
 #define DRIVER_FUNCTIONS(X)                                                                                        \
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString)                                          \
     X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute)                                  \
-    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                                                       \
-    X(cuCtxGetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent)                                                      \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxGetState)                         \
+    X(cuCtxGetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit)                   \
     X(cuMemAlloc) X(cuMemFree) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoH)                                                \
     X(cuMemPoolCreate) X(cuMemPoolSetAttribute) X(cuMemPoolDestroy) X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync)   \
     X(cuModuleLoadData) X(cuModuleGetFunction) X(cuModuleUnload) X(cuLaunchKernel) X(cuLaunchKernelEx)             \
     X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveClusters)                                    \
     X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamDestroy) X(cuStreamIsCapturing)                             \
+    X(cuStreamGetCtx) X(cuStreamGetGreenCtx)                                                                       \
     X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuThreadExchangeStreamCaptureMode)                             \
     X(cuGraphInstantiate) X(cuGraphLaunch) X(cuGraphExecDestroy) X(cuGraphDestroy)                                 \
     X(cuEventCreate) X(cuEventRecord) X(cuEventElapsedTime) X(cuEventDestroy)

@@ -59,10 +59,19 @@ static void release(Device *device, void *memory) {
     gpu_leave(gpu, saved);
 }
 
+/* gpu_enter, for a copy on the default stream. */
+static Status enter_to_copy(const Gpu *gpu, Diagnostic *diagnostic, CUstreamCaptureMode *saved) {
+    bool is_captured;
+    TRY(gpu_enter(gpu, diagnostic, saved));
+    Status status = check_capture(gpu, NULL, diagnostic, &is_captured);
+    if (status != TKC_OK) gpu_leave(gpu, *saved);
+    return status;
+}
+
 static Status copy_in(Device *device, void *to, const void *from, size_t bytes, Diagnostic *diagnostic) {
     const Gpu *gpu = (const Gpu *)device;
     CUstreamCaptureMode saved;
-    TRY(gpu_enter(gpu, diagnostic, &saved));
+    TRY(enter_to_copy(gpu, diagnostic, &saved));
     Status status = gpu_upload(gpu, to, from, bytes, NULL, diagnostic);
     gpu_leave(gpu, saved);
     return status;
@@ -71,7 +80,7 @@ static Status copy_in(Device *device, void *to, const void *from, size_t bytes, 
 static Status copy_out(Device *device, void *to, const void *from, size_t bytes, Diagnostic *diagnostic) {
     const Gpu *gpu = (const Gpu *)device;
     CUstreamCaptureMode saved;
-    TRY(gpu_enter(gpu, diagnostic, &saved));
+    TRY(enter_to_copy(gpu, diagnostic, &saved));
     CUresult result = gpu->driver.cuMemcpyDtoH(to, device_address(from), bytes);
     gpu_leave(gpu, saved);
     return driver_status(&gpu->driver, result, "cuMemcpyDtoH", diagnostic);
@@ -119,8 +128,10 @@ static Target measure_target(const Gpu *gpu) {
 static Status find_gpu(Gpu *gpu, int ordinal, Diagnostic *diagnostic) {
     int count = 0;
     GPU_TRY(gpu, diagnostic, cuDeviceGetCount, &count);
+    if (!count) return UNAVAILABLE(diagnostic, "there is no GPU: the driver sees none");
     if (ordinal >= count) return UNAVAILABLE(diagnostic, "there is no GPU %d: the driver sees %d", ordinal, count);
-    GPU_TRY(gpu, diagnostic, cuDeviceGet, &gpu->handle, ordinal);
+    if (ordinal != NONE || !current_gpu(gpu, &gpu->handle))
+        GPU_TRY(gpu, diagnostic, cuDeviceGet, &gpu->handle, ordinal == NONE ? 0 : ordinal);
     GPU_TRY(gpu, diagnostic, cuDeviceGetName, gpu->name, sizeof gpu->name - 1, gpu->handle);
     gpu->device.target = measure_target(gpu);
     gpu->device.cache_bytes = (size_t)attribute(gpu, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
@@ -143,13 +154,11 @@ static Status create_pool(Gpu *gpu, Diagnostic *diagnostic) {
 }
 
 static Status start_gpu(Gpu *gpu, int ordinal, Diagnostic *diagnostic) {
-    CUcontext context;
     CUstreamCaptureMode saved;
     TRY(load_driver(&gpu->driver, diagnostic, &gpu->device.driver_version));
     TRY(start_driver(&gpu->driver, diagnostic));
     TRY(find_gpu(gpu, ordinal, diagnostic));
-    GPU_TRY(gpu, diagnostic, cuDevicePrimaryCtxRetain, &context, gpu->handle);
-    gpu->context = context;
+    TRY(choose_context(gpu, diagnostic));
     TRY(gpu_enter(gpu, diagnostic, &saved));
     Status status = create_pool(gpu, diagnostic);
     gpu_leave(gpu, saved);
@@ -164,7 +173,7 @@ static void close_gpu(Device *device) {
         if (gpu->pool) gpu->driver.cuMemPoolDestroy(gpu->pool);
         gpu_leave(gpu, saved);
     }
-    if (gpu->context) gpu->driver.cuDevicePrimaryCtxRelease(gpu->handle);
+    if (gpu->is_retained) gpu->driver.cuDevicePrimaryCtxRelease(gpu->handle);
     free(gpu);
 }
 

@@ -1,4 +1,4 @@
-/* The "cuda" device: one GPU, in the primary context that PyTorch and the CUDA runtime share. */
+/* The "cuda" device: one GPU, in the caller's CUDA context or the primary one that PyTorch and the runtime share. */
 #ifndef RUNTIME_CUDA_GPU_H
 #define RUNTIME_CUDA_GPU_H
 
@@ -10,6 +10,7 @@ typedef struct {
     Driver driver;
     CUdevice handle;
     CUcontext context;
+    bool is_retained;  /* The context is the primary one, rather than the caller's own. */
     CUmemoryPool pool; /* For workspace. It is NULL on the few GPUs that have no pools. */
     char name[256];
 } Gpu;
@@ -22,6 +23,20 @@ typedef struct {
  * restricts nothing in between: what tkc does outside the caller's stream needs no replaying. */
 Status gpu_enter(const Gpu *gpu, Diagnostic *diagnostic, CUstreamCaptureMode *saved);
 void gpu_leave(const Gpu *gpu, CUstreamCaptureMode saved);
+
+/* Finds the GPU of the thread's current context, if it has one. */
+bool current_gpu(const Gpu *gpu, CUdevice *handle);
+
+/* Sets `context` and `is_retained`, once the GPU has its handle. */
+Status choose_context(Gpu *gpu, Diagnostic *diagnostic);
+
+/* Refuses a stream that is not of the GPU's context, or may not be meant to be. `current` is the caller's context, and
+ * still current. */
+Status check_stream(const Gpu *gpu, CUstream stream, CUcontext current, Diagnostic *diagnostic);
+
+/* Tells whether the stream may be recording, and refuses one whose use would break the capture of another. It needs the
+ * GPU's context to be current. */
+Status check_capture(const Gpu *gpu, CUstream stream, Diagnostic *diagnostic, bool *is_captured);
 
 /* These two need the context to be current. gpu_upload returns once the bytes have arrived. */
 Status gpu_allocate(const Gpu *gpu, size_t bytes, Diagnostic *diagnostic, void **memory);

@@ -1,5 +1,6 @@
 /* Queuing a loaded plan on a stream. Nothing here waits for the GPU or allocates on the host. */
 #include "runtime/cuda/gpu.h"
+#include "runtime/support/error.h"
 
 /* The driver reads as many bytes of each value as the kernel declares, and a Scalar keeps those first. */
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host must order bytes as the GPU does");
@@ -59,18 +60,15 @@ static Status launch_with_workspace(const Gpu *gpu, const Launch *launch, Diagno
     return status != TKC_OK ? status : driver_status(&gpu->driver, result, "cuMemFreeAsync", diagnostic);
 }
 
-/* The default stream is never captured. A stream of which the driver will not say counts as one that is. */
-static void note_capture(const Gpu *gpu, const Launch *launch) {
-    CUstreamCaptureStatus status;
-    if (!launch->stream || *launch->is_captured) return;
-    if (gpu->driver.cuStreamIsCapturing(launch->stream, &status) != CUDA_SUCCESS ||
-        status != CU_STREAM_CAPTURE_STATUS_NONE)
-        *launch->is_captured = true;
-}
-
 static Status launch_in_context(const Gpu *gpu, const Launch *launch, Diagnostic *diagnostic) {
-    note_capture(gpu, launch);
-    if (!launch->plan->workspace_bytes) return launch_kernels(gpu, launch, NULL, diagnostic);
+    bool is_captured;
+    TRY(check_capture(gpu, launch->stream, diagnostic, &is_captured));
+    if (is_captured) *launch->is_captured = true;
+    if (launch->workspace || !launch->plan->workspace_bytes)
+        return launch_kernels(gpu, launch, launch->workspace, diagnostic);
+    if (!gpu->pool)
+        return UNAVAILABLE(diagnostic, "the %s has no memory pools, so this run needs workspace from tkc_run_with",
+                           gpu->name);
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     gpu->driver.cuThreadExchangeStreamCaptureMode(&mode);
     Status status = launch_with_workspace(gpu, launch, diagnostic);
@@ -82,8 +80,9 @@ static Status launch_in_context(const Gpu *gpu, const Launch *launch, Diagnostic
 Status gpu_launch(Device *device, const Launch *launch, Diagnostic *diagnostic) {
     const Gpu *gpu = (const Gpu *)device;
     CUcontext current;
-    if (gpu->driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == gpu->context)
-        return launch_in_context(gpu, launch, diagnostic);
+    GPU_TRY(gpu, diagnostic, cuCtxGetCurrent, &current);
+    TRY(check_stream(gpu, launch->stream, current, diagnostic));
+    if (current == gpu->context) return launch_in_context(gpu, launch, diagnostic);
     GPU_TRY(gpu, diagnostic, cuCtxPushCurrent, gpu->context);
     Status status = launch_in_context(gpu, launch, diagnostic);
     gpu->driver.cuCtxPopCurrent(&current);

@@ -23,8 +23,6 @@ Status gpu_check_fit(const Device *device, const Plan *plan, Diagnostic *diagnos
     if (plan->target.arch > device->target.arch)
         return UNAVAILABLE(diagnostic, "kernels for sm_%d cannot run on the %s, which is sm_%d", plan->target.arch,
                            gpu->name, device->target.arch);
-    if (plan->workspace_bytes && !gpu->pool)
-        return UNAVAILABLE(diagnostic, "this graph needs workspace, but the %s has no memory pools", gpu->name);
     FOR_EACH (const Kernel, kernel, plan->kernels) TRY(check_kernel_fit(gpu, kernel, diagnostic));
     return TKC_OK;
 }

@@ -4,6 +4,16 @@
 
 #include "runtime/support/error.h"
 
+/* A caller need not clear padding, so none may lie where a later field could go, nor among the bytes that an older
+ * library requires to be zero. A struct therefore ends with a field, and grows only by fields with no gaps between. */
+#define ENDS_WITH(Type, field) \
+    _Static_assert(offsetof(Type, field) + sizeof((Type){0}.field) == sizeof(Type), #Type " must end with " #field)
+
+ENDS_WITH(tkc_context_options, cache_limit);
+ENDS_WITH(tkc_compile_options, constant_count);
+ENDS_WITH(tkc_run_options, workspace_size);
+ENDS_WITH(tkc_activity, disk_seconds);
+
 /* A larger size was surely never set, and reading that far could crash. */
 static bool is_plausible(size_t size) { return size >= sizeof size && size <= 1024; }
 

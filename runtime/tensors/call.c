@@ -17,13 +17,13 @@ static bool is_scalar(const Call *call, int tensor) {
     return is_input(call, tensor) && parameter_of(call, tensor)->is_scalar;
 }
 
-static const tkc_tensor *tensor_at(const Call *call, int tensor) {
+const tkc_tensor *tensor_at(const Call *call, int tensor) {
     return is_input(call, tensor) ? &call->inputs[tensor] : &call->results[tensor - call->input_count];
 }
 
-static const char *role_of(const Call *call, int tensor) { return is_input(call, tensor) ? "parameter" : "result"; }
+const char *role_of(const Call *call, int tensor) { return is_input(call, tensor) ? "parameter" : "result"; }
 
-static const char *name_of(const Call *call, int tensor) {
+const char *name_of(const Call *call, int tensor) {
     return is_input(call, tensor) ? parameter_of(call, tensor)->name : result_of(call, tensor)->name;
 }
 

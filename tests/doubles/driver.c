@@ -1,4 +1,5 @@
 /* The CUDA device, against a stand-in for the driver. */
+#include "runtime/cuda/gpu.h"
 #include "runtime/graph.h"
 #include "tests/doubles/suites.h"
 #include "tests/fake_cuda/fake.h"
@@ -76,15 +77,15 @@ static struct {
     const tkc_graph *graph;
     float *x;
     Mask kinds_seen;
-    bool stream; /* All that the stand-in keeps in one: that it is not being captured. */
+    char *workspace; /* The caller's, if any. */
 } watched;
 
-static void check_address(const Buffer *buffer, const char *address) {
+static void check_address(const Buffer *buffer, const char *address, const char *workspace) {
     watched.kinds_seen |= bit((int)buffer->kind);
     switch (buffer->kind) {
     case BUFFER_PARAMETER: ck_assert_ptr_eq(address, watched.x); break;
     case BUFFER_RESULT: ck_assert_ptr_eq(address, watched.x + 64); break;
-    case BUFFER_TEMPORARY: ck_assert_ptr_eq(address, fake_cuda.workspace + buffer->offset); break;
+    case BUFFER_TEMPORARY: ck_assert_ptr_eq(address, workspace + buffer->offset); break;
     case BUFFER_TABLE: EXPECT_FLOATS((const float *)address, 2, 3); break;
     }
 }
@@ -94,7 +95,8 @@ static void check_launch(const FakeLaunch *launch) {
     const Kernel *kernel = &plan->kernels.items[fake_cuda.launches - 1];
     ck_assert_str_eq(launch->kernel, kernel->name);
     ck_assert(launch->blocks == kernel->blocks && (int)launch->threads == kernel->threads);
-    ck_assert(launch->stream == &watched.stream && (int64_t)fake_cuda.workspace_bytes == plan->workspace_bytes);
+    ck_assert_ptr_eq(launch->stream, CU_STREAM_PER_THREAD);
+    ck_assert_int_eq(launch->workspace_bytes, watched.workspace ? 0 : plan->workspace_bytes);
     void **value = launch->arguments;
     FOR_EACH (const Argument, argument, kernel->arguments) {
         if (argument->memory == NONE && argument->parameter == NONE)
@@ -102,7 +104,8 @@ static void check_launch(const FakeLaunch *launch) {
         else if (argument->memory == NONE)
             ck_assert(argument->type == TKC_I16 && *(const int16_t *)*value == 7);
         else
-            check_address(&plan->buffers.items[kernel->memories.items[argument->memory].buffer], *(char **)*value);
+            check_address(&plan->buffers.items[kernel->memories.items[argument->memory].buffer], *(char **)*value,
+                          watched.workspace ? watched.workspace : launch->workspace);
         value++;
     }
 }
@@ -112,8 +115,22 @@ START_TEST(launches_each_kernel_with_its_arguments) {
     watched.graph = graph;
     watched.x = api_counting(128);
     fake_cuda.on_launch = check_launch;
-    SUCCEEDS(run(graph, watched.x, 4, &watched.stream));
+    SUCCEEDS(run(graph, watched.x, 4, CU_STREAM_PER_THREAD));
     ck_assert_int_eq(fake_cuda.launches, graph->cache.newest->plan.kernels.count);
+    ck_assert_uint_eq(watched.kinds_seen, first_bits(BUFFER_TABLE + 1));
+}
+
+START_TEST(takes_the_callers_workspace_where_there_are_no_pools) {
+    fake_cuda.has_no_pools = true;
+    SUCCEEDS(reopen("cuda", NULL));
+    tkc_graph *graph = api_compile_with(source, unfused);
+    float *x = watched.x = api_counting(128);
+    watched.graph = graph;
+    watched.workspace = (char *)api_counting(1024);
+    fake_cuda.on_launch = check_launch;
+    FAILS(run(graph, x, 4, NULL), TKC_ERROR_UNAVAILABLE, "has no memory pools, so this run needs workspace");
+    tkc_run_options options = {sizeof options, CU_STREAM_PER_THREAD, watched.workspace, 4096};
+    SUCCEEDS(tkc_run_with(graph, LIST(TENSOR(x, 4, 2), seven), LIST(TENSOR(x + 64, 4, 2)), &options));
     ck_assert_uint_eq(watched.kinds_seen, first_bits(BUFFER_TABLE + 1));
 }
 
@@ -207,6 +224,7 @@ Suite *driver_suite(void) {
     tcase_add_test(tests, falls_back_only_if_allowed);
     tcase_add_test(tests, compiles_for_the_gpu_that_is_there);
     tcase_add_test(tests, launches_each_kernel_with_its_arguments);
+    tcase_add_test(tests, takes_the_callers_workspace_where_there_are_no_pools);
     tcase_add_test(tests, loads_equal_things_once_and_then_never_waits);
     tcase_add_test(tests, says_how_much_workspace_was_needed);
     tcase_add_test(tests, times_each_replay_but_the_first);

@@ -1,5 +1,6 @@
 #include "tests/fake_cuda/fake.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,12 +18,26 @@ FakeCuda fake_cuda = {.version = CUDA_VERSION,
                       .shared_bytes = 200 << 10,
                       .largest_cluster = 16};
 
+enum { MOST_GPUS = 2, MOST_PUSHED = 8, MOST_NODES = 64 };
+
+struct CUctx_st {
+    CUdevice device;
+    atomic_int retains; /* Of a primary context. */
+};
+
 struct CUstream_st {
-    bool is_capturing;
+    CUcontext context;
+    bool is_blocking;
+    CUgraph capture;
+    CUstreamCaptureMode mode;
+    CUhostFn call; /* It waits for the next synchronisation. */
+    void *call_state;
 };
 
 struct CUfunc_st {
     struct CUfunc_st *next;
+    CUcontext context;
+    atomic_int graphs; /* The nodes that launch it. */
     int dynamic_limit;
     bool may_be_unportable;
     char name[];
@@ -32,14 +47,37 @@ struct CUmod_st {
     CUfunction functions;
 };
 
+struct CUgraphNode_st {
+    CUgraphNodeType type;
+    CUfunction function;
+};
+
+/* Its instances are the graph itself, with one more user. */
+struct CUgraph_st {
+    int users;
+    size_t count;
+    struct CUgraphNode_st nodes[MOST_NODES];
+};
+
 struct CUevent_st {
     int replays;
 };
 
-static atomic_int captures;
-static _Thread_local int pushed_here;
-static _Thread_local CUstreamCaptureMode capture_mode;
-static bool pool_keeps_memory;
+static struct CUctx_st primaries[MOST_GPUS] = {{.device = 0}, {.device = 1}};
+static atomic_int global_captures, blocking_captures;
+static atomic_size_t allocated_bytes;
+static atomic_bool pool_keeps_memory;
+
+static _Thread_local struct {
+    CUcontext contexts[MOST_PUSHED];
+    int pushed;
+    CUstreamCaptureMode mode;
+    int strict_captures;
+    struct CUstream_st stream;
+    char *workspace; /* While there is one. */
+    size_t workspace_bytes;
+    CUstream workspace_stream;
+} here;
 
 static void rule(bool is_kept, const char *function, const char *text) {
     if (is_kept) return;
@@ -55,7 +93,7 @@ static bool must_fail(void) { return fake_cuda.calls_until_failure > 0 ? --fake_
     if (must_fail()) return CUDA_ERROR_UNKNOWN
 
 #define IN_CONTEXT()       \
-    RULE(pushed_here > 0); \
+    RULE(here.pushed > 0); \
     MAY_FAIL()
 
 static void *acquire(size_t bytes) {
@@ -66,7 +104,7 @@ static void *acquire(size_t bytes) {
 }
 
 static CUresult release(void *held) {
-    RULE(held && pushed_here > 0);
+    RULE(held && here.pushed > 0);
     fake_cuda.held--;
     free(held);
     return CUDA_SUCCESS;
@@ -111,69 +149,155 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
         [CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 2500000,
         [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 4000,
         [CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE] = 1 << 20,
-        [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
+        [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = !fake_cuda.has_no_pools,
     };
     RULE(device < fake_cuda.gpu_count);
     return GIVE(value, values[attribute]);
 }
 
+static CUcontext current(void) { return here.pushed ? here.contexts[here.pushed - 1] : NULL; }
+
+static bool is_alive(CUcontext context) { return context != &primaries[context->device] || context->retains > 0; }
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     RULE(device < fake_cuda.gpu_count);
     MAY_FAIL();
     fake_cuda.held++;
-    return GIVE(context, (CUcontext)&fake_cuda);
+    fake_cuda.primaries_started += !primaries[device].retains++;
+    return GIVE(context, &primaries[device]);
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-    RULE(device < fake_cuda.gpu_count && pushed_here == 0);
+    RULE(device < fake_cuda.gpu_count && primaries[device].retains-- > 0);
     fake_cuda.held--;
     return CUDA_SUCCESS;
 }
 
-CUresult cuCtxGetCurrent(CUcontext *context) { return GIVE(context, pushed_here ? (CUcontext)&fake_cuda : NULL); }
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *is_active) {
+    MAY_FAIL();
+    *flags = 0;
+    return GIVE(is_active, primaries[device].retains > 0);
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context) { return GIVE(context, current()); }
+CUresult cuCtxGetDevice(CUdevice *device) {
+    return current() ? GIVE(device, current()->device) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
+    RULE(current() && limit == CU_LIMIT_STACK_SIZE);
+    return is_alive(current()) ? GIVE(value, 1024) : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
 
 CUresult cuCtxPushCurrent(CUcontext context) {
-    RULE(context == (CUcontext)&fake_cuda);
-    pushed_here++;
+    RULE(context && is_alive(context) && here.pushed < MOST_PUSHED);
+    here.contexts[here.pushed++] = context;
     fake_cuda.pushed++;
     fake_cuda.pushes++;
     return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPopCurrent(CUcontext *context) {
-    RULE(pushed_here > 0);
-    pushed_here--;
+    RULE(here.pushed > 0);
     fake_cuda.pushed--;
-    return GIVE(context, (CUcontext)&fake_cuda);
+    return GIVE(context, here.contexts[--here.pushed]);
+}
+
+CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *parameters, unsigned flags, CUdevice device) {
+    RULE(!parameters && !flags && device < fake_cuda.gpu_count);
+    *context = acquire(sizeof **context);
+    (*context)->device = device;
+    return cuCtxPushCurrent(*context);
+}
+
+CUresult cuCtxDestroy(CUcontext context) {
+    RULE(context == current() && context != &primaries[context->device]);
+    release(context);
+    return cuCtxPopCurrent(&context);
+}
+
+/* ---- What streams and captures allow ---- */
+
+static bool capture_allows_it(void) {
+    if (here.mode == CU_STREAM_CAPTURE_MODE_RELAXED) return true;
+    return !here.strict_captures && (here.mode == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL || !global_captures);
+}
+
+/* The stream behind a handle, or NULL for the legacy one. */
+static CUstream stream_of(CUstream handle) {
+    if (handle != CU_STREAM_PER_THREAD) return handle == CU_STREAM_LEGACY ? NULL : handle;
+    here.stream.context = current();
+    here.stream.is_blocking = true;
+    return &here.stream;
+}
+
+/* Checks that the stream can be given work, and gives the graph that records it, if any. */
+static CUgraph use_stream(CUstream handle) {
+    CUstream stream = stream_of(handle);
+    RULE(stream ? stream->context == current() : !blocking_captures);
+    return stream ? stream->capture : NULL;
+}
+
+static void queue(CUstream handle, CUgraphNodeType type, CUfunction function) {
+    CUgraph graph = use_stream(handle);
+    if (!graph) return;
+    RULE(graph->count < MOST_NODES);
+    graph->nodes[graph->count++] = (struct CUgraphNode_st){type, function};
+    if (function) function->graphs++;
 }
 
 /* ---- Memory ---- */
 
-static bool capture_allows_it(void) { return !captures || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED; }
+/* Memory is aligned as a GPU's is. */
+static void *allocate(size_t bytes) {
+    void *memory;
+    RULE(posix_memalign(&memory, 256, bytes) == 0);
+    fake_cuda.held++;
+    allocated_bytes += malloc_usable_size(memory);
+    return memory;
+}
+
+static CUresult deallocate(CUdeviceptr address) {
+    allocated_bytes -= malloc_usable_size((void *)address);
+    return release((void *)address);
+}
+
+CUresult cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
+    IN_CONTEXT();
+    *total_bytes = (size_t)16 << 30;
+    return GIVE(free_bytes, *total_bytes - allocated_bytes);
+}
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     IN_CONTEXT();
     RULE(bytes > 0 && capture_allows_it());
-    return fake_cuda.is_full ? CUDA_ERROR_OUT_OF_MEMORY : GIVE(address, (CUdeviceptr)acquire(bytes));
+    return fake_cuda.is_full ? CUDA_ERROR_OUT_OF_MEMORY : GIVE(address, (CUdeviceptr)allocate(bytes));
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
     RULE(capture_allows_it());
-    return release((void *)address);
+    return deallocate(address);
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
     IN_CONTEXT();
-    RULE(stream ? !stream->is_capturing : !captures);
+    RULE(!use_stream(stream));
     fake_cuda.uploads++;
     memcpy((void *)to, from, bytes);
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
     IN_CONTEXT();
+    RULE(!use_stream(stream));
     memcpy(to, (const void *)from, bytes);
     return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) { return cuMemcpyDtoHAsync(to, from, bytes, NULL); }
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+    return cuMemcpyDtoHAsync((void *)to, from, bytes, stream);
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
@@ -191,22 +315,23 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
 
 CUresult cuMemPoolDestroy(CUmemoryPool pool) { return release(pool); }
 
-static CUstream workspace_stream;
-
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {
     IN_CONTEXT();
-    RULE(bytes > 0 && pool && pool_keeps_memory && !fake_cuda.workspace && capture_allows_it());
+    RULE(bytes > 0 && pool && pool_keeps_memory && !here.workspace && capture_allows_it());
     if (fake_cuda.is_full) return CUDA_ERROR_OUT_OF_MEMORY;
-    workspace_stream = stream;
-    fake_cuda.workspace = acquire(bytes);
-    fake_cuda.workspace_bytes = bytes;
-    return GIVE(address, (CUdeviceptr)fake_cuda.workspace);
+    queue(stream, CU_GRAPH_NODE_TYPE_MEM_ALLOC, NULL);
+    here.workspace_stream = stream;
+    here.workspace = allocate(bytes);
+    here.workspace_bytes = bytes;
+    return GIVE(address, (CUdeviceptr)here.workspace);
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
-    RULE((char *)address == fake_cuda.workspace && stream == workspace_stream);
-    fake_cuda.workspace = NULL;
-    return release((void *)address);
+    RULE((char *)address == here.workspace && stream == here.workspace_stream);
+    queue(stream, CU_GRAPH_NODE_TYPE_MEM_FREE, NULL);
+    here.workspace = NULL;
+    here.workspace_bytes = 0;
+    return deallocate(address);
 }
 
 /* ---- Kernels ---- */
@@ -227,6 +352,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     IN_CONTEXT();
     *function = acquire(sizeof **function + strlen(name) + 1);
     memcpy((*function)->name, name, strlen(name) + 1);
+    (*function)->context = current();
     (*function)->next = module->functions;
     module->functions = *function;
     return CUDA_SUCCESS;
@@ -236,6 +362,7 @@ CUresult cuModuleUnload(CUmodule module) {
     RULE(capture_allows_it());
     fake_cuda.modules_unloaded++;
     for (CUfunction next; module->functions; module->functions = next) {
+        RULE(module->functions->context == current() && !module->functions->graphs);
         next = module->functions->next;
         release(module->functions);
     }
@@ -280,11 +407,14 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     IN_CONTEXT();
     unsigned cluster = check_config(config, function);
     RULE(cluster == 1 || cluster <= (unsigned)fake_cuda.largest_cluster);
-    RULE(!extra && (!fake_cuda.workspace || config->hStream == workspace_stream));
+    RULE(!extra && (!here.workspace || config->hStream == here.workspace_stream));
+    RULE(function->context == current());
+    queue(config->hStream, CU_GRAPH_NODE_TYPE_KERNEL, function);
     fake_cuda.launches++;
     if (fake_cuda.on_launch)
         fake_cuda.on_launch(&(FakeLaunch){function->name, config->gridDimX, config->blockDimX, config->hStream,
-                                          arguments, cluster, config->sharedMemBytes});
+                                          arguments, cluster, config->sharedMemBytes, here.workspace,
+                                          here.workspace_bytes});
     return CUDA_SUCCESS;
 }
 
@@ -299,63 +429,114 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, u
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     IN_CONTEXT();
-    RULE(flags == CU_STREAM_NON_BLOCKING);
-    return GIVE(stream, acquire(sizeof **stream));
-}
-
-CUresult cuStreamSynchronize(CUstream stream) {
-    RULE(pushed_here > 0 && capture_allows_it() && (stream ? !stream->is_capturing : !captures));
-    fake_cuda.waits++;
+    *stream = acquire(sizeof **stream);
+    **stream = (struct CUstream_st){current(), .is_blocking = !(flags & CU_STREAM_NON_BLOCKING)};
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamGetCtx(CUstream handle, CUcontext *context) {
+    MAY_FAIL();
+    CUstream stream = stream_of(handle);
+    return GIVE(context, stream ? stream->context : current());
+}
+
+CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx *green) {
+    RULE(stream_of(stream));
+    return GIVE(green, NULL);
+}
+
+CUresult cuLaunchHostFunc(CUstream handle, CUhostFn call, void *state) {
+    CUstream stream = stream_of(handle);
+    RULE(stream && !stream->call && !use_stream(handle));
+    stream->call_state = state;
+    return GIVE(&stream->call, call);
+}
+
+CUresult cuStreamSynchronize(CUstream handle) {
+    RULE(here.pushed > 0 && capture_allows_it() && !use_stream(handle));
+    fake_cuda.waits++;
+    CUstream stream = stream_of(handle);
+    if (!stream || !stream->call) return CUDA_SUCCESS;
+    stream->call(stream->call_state);
+    return GIVE(&stream->call, NULL);
+}
+
 CUresult cuStreamDestroy(CUstream stream) {
-    RULE(!stream->is_capturing);
+    RULE(!stream->capture);
     return release(stream);
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
-    CUstreamCaptureMode previous = capture_mode;
-    capture_mode = *mode;
+    CUstreamCaptureMode previous = here.mode;
+    here.mode = *mode;
     fake_cuda.relaxed += (*mode == CU_STREAM_CAPTURE_MODE_RELAXED) - (previous == CU_STREAM_CAPTURE_MODE_RELAXED);
     return GIVE(mode, previous);
 }
 
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
-    RULE(pushed_here > 0);
-    return GIVE(status, stream->is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status) {
+    RULE(here.pushed > 0);
+    CUstream stream = stream_of(handle);
+    if (!stream && blocking_captures) return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    return GIVE(status, stream && stream->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
-CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
-    IN_CONTEXT();
-    RULE(stream && !stream->is_capturing && mode != CU_STREAM_CAPTURE_MODE_GLOBAL);
-    captures++;
-    return GIVE(&stream->is_capturing, true);
+static void count_capture(CUstream stream, int change) {
+    if (stream->is_blocking) blocking_captures += change;
+    if (stream->mode == CU_STREAM_CAPTURE_MODE_GLOBAL) global_captures += change;
+    if (stream->mode != CU_STREAM_CAPTURE_MODE_RELAXED) here.strict_captures += change;
 }
 
-CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
-    RULE(stream->is_capturing);
-    stream->is_capturing = false;
-    captures--;
+CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode) {
     IN_CONTEXT();
-    return GIVE(graph, acquire(1));
+    CUstream stream = stream_of(handle);
+    RULE(stream && !use_stream(handle));
+    stream->mode = mode;
+    stream->capture = acquire(sizeof *stream->capture);
+    stream->capture->users = 1;
+    count_capture(stream, 1);
+    return CUDA_SUCCESS;
 }
+
+CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph) {
+    CUgraph captured = use_stream(handle);
+    RULE(captured);
+    stream_of(handle)->capture = NULL;
+    count_capture(stream_of(handle), -1);
+    if (!must_fail()) return GIVE(graph, captured);
+    cuGraphDestroy(captured);
+    return CUDA_ERROR_UNKNOWN;
+}
+
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
+    if (!nodes || graph->count < *count) *count = graph->count;
+    for (size_t i = 0; nodes && i < *count; i++) nodes[i] = &graph->nodes[i];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) { return GIVE(type, node->type); }
 
 CUresult cuGraphInstantiate(CUgraphExec *replay, CUgraph graph, unsigned long long flags) {
     IN_CONTEXT();
     RULE(graph && !flags);
-    return GIVE(replay, acquire(1));
+    graph->users++;
+    return GIVE(replay, (CUgraphExec)graph);
 }
 
 CUresult cuGraphLaunch(CUgraphExec replay, CUstream stream) {
     IN_CONTEXT();
-    RULE(replay && !stream->is_capturing);
+    RULE(replay && !use_stream(stream));
     fake_cuda.replays++;
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphExecDestroy(CUgraphExec replay) { return release(replay); }
-CUresult cuGraphDestroy(CUgraph graph) { return release(graph); }
+CUresult cuGraphDestroy(CUgraph graph) {
+    if (--graph->users) return CUDA_SUCCESS;
+    for (size_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i].function) graph->nodes[i].function->graphs--;
+    return release(graph);
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec replay) { return cuGraphDestroy((CUgraph)replay); }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
     IN_CONTEXT();
@@ -365,7 +546,7 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
     IN_CONTEXT();
-    RULE(!stream->is_capturing);
+    RULE(!use_stream(stream));
     return GIVE(&event->replays, fake_cuda.replays);
 }
 

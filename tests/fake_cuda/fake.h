@@ -13,6 +13,8 @@ typedef struct {
     void *stream;
     void **arguments;
     unsigned cluster, dynamic_bytes;
+    char *workspace; /* What this thread has from a pool, or NULL. */
+    size_t workspace_bytes;
 } FakeLaunch;
 
 typedef struct {
@@ -21,7 +23,7 @@ typedef struct {
     int shared_bytes, static_bytes; /* The most for a block, and what every function has already. */
     int largest_cluster;            /* That it has room for. With 0 it has no clusters at all. */
     atomic_int calls_until_failure; /* The call that brings this to 0 fails. Calls that release something never do. */
-    bool is_full, refuses_cubins, refuses_ptx;
+    bool is_full, has_no_pools, refuses_cubins, refuses_ptx;
     void (*on_load)(const void *image);
     void (*on_launch)(const FakeLaunch *launch);
 
@@ -29,10 +31,9 @@ typedef struct {
     atomic_int held;    /* Memory and handles of every kind. */
     atomic_int pushed;  /* Contexts, on all threads. */
     atomic_int relaxed; /* Threads that a capture does not restrict. */
-    atomic_int pushes, modules_loaded, modules_unloaded, uploads, waits, launches, replays, attributes_set;
+    atomic_int primaries_started, pushes, modules_loaded, modules_unloaded, uploads, waits, launches, replays,
+        attributes_set;
     atomic_bool last_image_was_ptx;
-    char *workspace; /* While there is one. */
-    size_t workspace_bytes;
 } FakeCuda;
 
 extern __attribute__((visibility("default"))) FakeCuda fake_cuda;

@@ -143,8 +143,8 @@ START_TEST(tells_the_signature) {
     const tkc_parameter *eps = tkc_graph_parameter(graph, 1);
     ck_assert(strcmp(x->name, "x") == 0 && x->type == TKC_BF16 && !x->is_scalar && !x->has_default);
     ck_assert(strcmp(eps->name, "eps") == 0 && eps->type == TKC_F32 && eps->is_scalar && eps->has_default);
-    ck_assert_str_eq(tkc_graph_result_name(graph, 1), "z");
-    ck_assert(!tkc_graph_parameter(graph, 2) && !tkc_graph_result_name(graph, 2));
+    ck_assert_str_eq(tkc_graph_result(graph, 1)->name, "z");
+    ck_assert(!tkc_graph_parameter(graph, 2) && !tkc_graph_result(graph, 2));
 }
 
 START_TEST(infers_what_is_unknown) {

@@ -34,7 +34,7 @@ void device_rig_run(void) {
     Device *device = api_context->device;
     tkc_tensor inputs[RIG_BUFFERS], results[RIG_BUFFERS];
     CachedPlan cached = {.arena.escape = &rig.escape, .plan = rig.plan};
-    Launch launch = {&cached.plan, &cached.loaded, inputs, results, rig.scalars, NULL, &cached.is_captured};
+    Launch launch = {&cached.plan, &cached.loaded, inputs, results, rig.scalars, .is_captured = &cached.is_captured};
     for (int i = 0; i < rig.plan.buffers.count; i++) {
         const Buffer *buffer = &rig.plan.buffers.items[i];
         (buffer->kind == BUFFER_RESULT ? results : inputs)[buffer->position].data =

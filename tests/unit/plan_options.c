@@ -12,27 +12,6 @@ START_TEST(takes_batch_invariance) {
     ck_assert(api_compile_with(SOURCE, (tkc_compile_options){.is_batch_invariant = true})->options.is_batch_invariant);
 }
 
-START_TEST(ignores_the_padding_of_an_older_caller) {
-    struct {
-        size_t size;
-        const char *file_name;
-        size_t source_length;
-        const char *graph;
-        const char *const *defines;
-        tkc_math math;
-        bool no_fuse, is_static;
-        tkc_backend backend;
-    } older;
-    tkc_compile_options options;
-    memset(&options, 1, sizeof options);
-    memset(&options, 0, offsetof(tkc_compile_options, backend) + sizeof older.backend);
-    options.size = sizeof older;
-    tkc_graph *graph;
-    SUCCEEDS(tkc_compile(api_context, SOURCE, &options, &graph));
-    ck_assert(!graph->options.is_batch_invariant);
-    tkc_graph_free(graph);
-}
-
 START_TEST(shrinks_the_target) {
     SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){2, 512, 8192, 4096, 4, 10}));
     SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){.multiprocessors = 3, .largest_cluster = 2}));
@@ -65,7 +44,6 @@ Suite *plan_options_suite(void) {
     TCase *tests = tcase_create("options of plans");
     tcase_add_checked_fixture(tests, set_up, api_close);
     tcase_add_test(tests, takes_batch_invariance);
-    tcase_add_test(tests, ignores_the_padding_of_an_older_caller);
     tcase_add_test(tests, shrinks_the_target);
     tcase_add_test(tests, keeps_the_target_once_it_has_planned);
     suite_add_tcase(suite, tests);
