@@ -6,6 +6,7 @@ steps:
   sweep      time and check four reductions over rows of 40 lengths
   latency    time compiling, the caches and a launch
   parity     time LLVM's kernels against NVRTC's, and against those of --static
+  gpt2       time and check examples/gpt2 beside `transformers`, which must be installed
   accuracy   print the error of each math function
   full       check the answers of the workloads at full size
   tests      run the API tests, the cases and the random graphs, also as planned for older GPUs
@@ -144,7 +145,7 @@ PARALLEL_STEPS: dict[str, Callable[[argparse.Namespace], Iterator[Job]]] = {
     "sanitizer": sanitizer_jobs,
 }
 TIMING_PROGRAMS = ["latency", "parity"]
-STEPS = ["bench", "sweep", *TIMING_PROGRAMS, "accuracy", *PARALLEL_STEPS]
+STEPS = ["bench", "sweep", *TIMING_PROGRAMS, "gpt2", "accuracy", *PARALLEL_STEPS]
 
 
 # ---- Running them ----
@@ -210,6 +211,14 @@ def run_timing_program(record: Record, step: str, arguments: list[str | Path], o
     record.add(step, outcome)
 
 
+def run_gpt2(record: Record, options: argparse.Namespace) -> None:
+    small = ["--small", "--count", "70"] if options.device == "cpu" else []
+    command: list[str | Path] = [sys.executable, ROOT / "bench/gpt2.py", "--device", options.device, *small]
+    outcome = run_job(Job("gpt2", command), options.limit)
+    print(outcome.output, flush=True)
+    record.add("gpt2", outcome)
+
+
 def run_side_by_side(record: Record, options: argparse.Namespace) -> None:
     jobs = [(step, job) for step, make in PARALLEL_STEPS.items() if step in record.outcomes for job in make(options)]
     pool = ThreadPoolExecutor(options.jobs)
@@ -268,6 +277,8 @@ def main() -> None:
     for step in TIMING_PROGRAMS:
         if step in record.outcomes:
             run_timing_program(record, step, [workload.file for workload in WORKLOADS], options)
+    if "gpt2" in record.outcomes:
+        run_gpt2(record, options)
     if "accuracy" in record.outcomes:
         run_timing_program(record, "accuracy", [options.device], options)
     run_side_by_side(record, options)

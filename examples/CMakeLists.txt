@@ -6,3 +6,5 @@ foreach(source IN LISTS sources)
     set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
     target_link_libraries(example_${name} PRIVATE tkc_shared)
 endforeach()
+
+add_subdirectory(gpt2)

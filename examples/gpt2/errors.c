@@ -1,0 +1,28 @@
+#include "errors.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("gpt2: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(EXIT_FAILURE);
+}
+
+void check(tkc_error *error) {
+    if (!error) return;
+    fputs(error->report, stderr);
+    tkc_error_free(error);
+    exit(EXIT_FAILURE);
+}
+
+void *allocate(size_t count, size_t size) {
+    void *memory = calloc(count, size);
+    if (!memory) fail("out of memory");
+    return memory;
+}
