@@ -3,6 +3,7 @@
 
 #include "codegen/cuda.h"
 #include "codegen/launch.h"
+#include "codegen/launcher/launcher.h"
 #include "codegen/llvm.h"
 #include "explain/explain.h"
 #include "passes/pipeline.h"
@@ -24,10 +25,12 @@ struct Showing {
     size_t input_count, result_count;
     const char *name; /* Of the stage or the pass. */
     Show *show;
+    const char *launcher_name; /* Or NULL, for the graph's own. */
 
     Arena arena;
     Plan plan;
     Text text;
+    tkc_output *cubin, *ptx; /* For a launcher. They are kept here because the arena may jump out of writing it. */
     tkc_output **output;
     tkc_statistics *statistics;
     Diagnostic diagnostic;
@@ -101,6 +104,32 @@ static Status show_ptx(Showing *showing) {
 static Status show_cubin(Showing *showing) { return show_code(showing, CODE_CUBIN); }
 static Status show_sass(Showing *showing) { return show_code(showing, CODE_SASS); }
 
+/* A launcher serves one layout, so its kernels take no sizes. */
+static Status plan_launcher(Showing *showing) {
+    TRY(start(showing));
+    showing->plan.options.is_static = true;
+    if (!showing->launcher_name) showing->launcher_name = showing->plan.graph->name;
+    return run_pipeline(&showing->plan, NULL, NULL, &showing->diagnostic);
+}
+
+static Status show_header(Showing *showing) {
+    TRY(plan_launcher(showing));
+    write_launcher_header(&showing->text, &showing->plan, showing->launcher_name);
+    return TKC_OK;
+}
+
+static Status show_launcher(Showing *showing) {
+    TRY(plan_launcher(showing));
+    tkc_output cubin = {0}, ptx = {0};
+    if (showing->plan.kernels.count) {
+        TRY(compile_plan(showing, CODE_CUBIN, &showing->cubin));
+        TRY(compile_plan(showing, CODE_PTX, &showing->ptx));
+        cubin = *showing->cubin;
+        ptx = *showing->ptx;
+    }
+    return write_launcher(&showing->text, &showing->plan, showing->launcher_name, cubin, ptx, &showing->diagnostic);
+}
+
 static Status show_dot(Showing *showing) {
     TRY(plan_fully(showing));
     explain_dot(&showing->text, &showing->plan);
@@ -127,7 +156,6 @@ static Status show_statistics(Showing *showing) {
     return TKC_OK;
 }
 
-/* A stage with no function is one that this build does not have. */
 static const struct {
     const char *name;
     Show *show;
@@ -143,7 +171,8 @@ static const struct {
     {"ptx", show_ptx, NULL},
     {"cubin", show_cubin, NULL},
     {"sass", show_sass, NULL},
-    {"c", NULL, NULL},
+    {"c", show_launcher, NULL},
+    {"h", show_header, NULL},
     {"dot", show_dot, NULL},
     {"explain", show_explanation, NULL},
     {"json", show_json, NULL},
@@ -153,13 +182,10 @@ static Status show_stage(Showing *showing) {
     Text known = {.arena = &showing->arena};
     for (int i = 0; i < COUNT_OF(stages); i++) {
         if (strcmp(stages[i].name, showing->name) == 0) {
-            if (!stages[i].show)
-                return UNAVAILABLE(&showing->diagnostic, "this build of tkc does not have the stage '%s'",
-                                   showing->name);
             showing->name = stages[i].pass;
             return stages[i].show(showing);
         }
-        if (stages[i].show) text_print(&known, "%s%s", known.length ? ", " : "", stages[i].name);
+        text_print(&known, "%s%s", known.length ? ", " : "", stages[i].name);
     }
     return BAD_ARGUMENT(&showing->diagnostic, "unknown stage '%s'; the stages are %s", showing->name,
                         text_string(&known));
@@ -187,13 +213,20 @@ static Status show_as_output(Showing *showing, const char *what, tkc_output **ou
 }
 
 static tkc_error *finish(Showing *showing, Status status) {
+    tkc_output_free(showing->cubin);
+    tkc_output_free(showing->ptx);
     arena_close(&showing->arena);
     return graph_error(showing->graph, status, &showing->diagnostic);
 }
 
 tkc_error *tkc_emit(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                     size_t result_count, const char *stage, tkc_output **output) {
-    Showing showing = {graph, inputs, results, input_count, result_count, .name = stage, .show = show_stage};
+    return tkc_emit_named(graph, inputs, input_count, results, result_count, stage, NULL, output);
+}
+
+tkc_error *tkc_emit_named(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                          size_t result_count, const char *stage, const char *name, tkc_output **output) {
+    Showing showing = {graph, inputs, results, input_count, result_count, stage, show_stage, .launcher_name = name};
     return finish(&showing, show_as_output(&showing, "stage", output));
 }
 

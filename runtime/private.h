@@ -31,6 +31,10 @@ typedef struct tkc_index_use {
 /* How the graph uses each input as an index. `uses` has room for one for each. */
 tkc_error *tkc_index_uses(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, tkc_index_use *uses);
 
+/* Like tkc_emit, but a launcher's identifiers are made from `name`, which may be any text, rather than the graph's. */
+tkc_error *tkc_emit_named(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
+                          size_t result_count, const char *stage, const char *name, tkc_output **output);
+
 /* Like tkc_emit, but gives the program as it stands after the named pass. */
 tkc_error *tkc_dump_after(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                           size_t result_count, const char *pass, tkc_output **output);

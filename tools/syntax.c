@@ -14,6 +14,7 @@ const CommandSyntax command_syntax[] = {
                          "Examples:\n"
                          "  tkc softmax.tk --emit cuda -D N=4096\n"
                          "  tkc softmax.tk --arch sm_80 -o softmax.cubin\n"
+                         "  tkc softmax.tk -D M=8 -D N=4096 -o softmax_8.c\n"
                          "  tkc run softmax.tk x=logits.npy -o results --check\n"},
     [COMMAND_RUN] = {"run", "tkc run FILE.tk [NAME=VALUE]... [-o DIR | -o OUT.safetensors]",
                      "Run a graph on the GPU, or else on the simulator, and print its results.",
@@ -112,6 +113,8 @@ const StageSyntax stage_syntax[] = {
     {"ptx", ".ptx", "PTX"},
     {"cubin", ".cubin", "machine code"},
     {"sass", ".sass", "machine code, disassembled"},
+    {"c", ".c", "a launcher in C that needs only the driver; OUT.c gets OUT.h beside it"},
+    {"h", ".h", "that launcher's header alone"},
     {"dot", ".dot", "a drawing of the plan, for Graphviz"},
     {0},
 };
@@ -123,7 +126,6 @@ typedef struct {
 
 static const AbsentFeature absent_features[] = {
     {"tune", "a tuner"},           {"--counters", "the simulator's counters"},
-    {"--emit c", "export to C"},   {"-o *.c", "export to C"},
     {"-o *.html", "HTML reports"}, {0},
 };
 

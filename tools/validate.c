@@ -49,7 +49,6 @@ static Outcome check_stage(const char *name) {
         if (equal(name, stage->name)) return DONE;
         suggestion_consider(&suggestion, stage->name);
     }
-    REQUIRE(refuse_absent("--emit", name));
     return MISUSE("unknown stage '%s'%s", name, suggestion.text[0] ? suggestion.text : "; 'tkc --help' lists them");
 }
 

@@ -41,7 +41,6 @@ START_TEST(refuses_other_stages) {
     tkc_graph *graph = api_compile(scale);
     tkc_tensor x = TENSOR(NULL, 2, 2);
     tkc_output *output;
-    FAILS(tkc_emit(graph, &x, 1, &x, 1, "c", &output), TKC_ERROR_UNAVAILABLE, "does not have the stage 'c'");
     FAILS(tkc_emit(graph, &x, 1, &x, 1, "asm", &output), TKC_ERROR_ARGUMENT, "the stages are ast, ir, fused");
     ck_assert_ptr_null(output);
 }

@@ -1,0 +1,40 @@
+/* What a launcher's header and source agree on: its names, and the parameters of the function that launches. */
+#ifndef CODEGEN_LAUNCHER_INTERFACE_H
+#define CODEGEN_LAUNCHER_INTERFACE_H
+
+#include "ir/plan.h"
+
+/* One of the graph's parameters, or a result that updates none. */
+typedef struct {
+    const char *name; /* Its own, unless that could mean something else to a compiler. */
+    Type type;
+    const Shape *shape;
+    Layout layout;
+    const Parameter *parameter; /* Or NULL. */
+    const Result *result;       /* The one that is written to it, or NULL. */
+} Operand;
+
+typedef struct {
+    Arena *arena;
+    const Plan *plan;
+    const char *prefix;
+    ARRAY(Operand) operands;
+    int *parameter_operands, *result_operands; /* For each of the graph's, the number of its operand. */
+} Interface;
+
+Interface describe_interface(Arena *arena, const Plan *plan, const char *name);
+
+static inline bool is_by_value(const Operand *operand) { return operand->parameter && operand->parameter->is_scalar; }
+
+/* Such as "const float *x". */
+const char *operand_declaration(Arena *arena, const Operand *operand);
+
+/* The bytes from its lowest address to its highest, as a Reach. */
+Reach operand_bytes(const Operand *operand);
+
+/* Whether its strides may leave room for another tensor between its elements. */
+bool has_gaps(const Operand *operand);
+
+const char *in_capitals(Arena *arena, const char *name);
+
+#endif
