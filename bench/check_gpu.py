@@ -10,9 +10,10 @@ steps:
   accuracy   print the error of each math function
   full       check the answers of the workloads at full size
   tests      run the API tests, the cases and the random graphs, also as planned for older GPUs
+  launchers  compile the launchers of many graphs with cc, and hold their results to the JIT's, bit for bit
   sanitizer  run every workload at small sizes under compute-sanitizer's memcheck and racecheck
 
-`full` and `tests` use both back ends.
+`full`, `tests` and `launchers` use both back ends.
 """
 
 import argparse
@@ -33,6 +34,7 @@ from targets import Workload, load_workloads
 ROOT = Path(__file__).resolve().parents[1]
 TKC = ROOT / "bin" / "tkc"
 CASES = ROOT / "tests" / "cases"
+LAUNCHERS = ROOT / "tests" / "launcher"
 WORKLOADS = list(load_workloads().values())
 BACKENDS = ["nvrtc", "llvm"] if (ROOT / "lib" / "libtkc-llvm.so").exists() else ["nvrtc"]
 OLDER_ARCHS = ["sm_75", "sm_80"]
@@ -40,6 +42,7 @@ OLDER_ARCHS = ["sm_75", "sm_80"]
 # The driver opens only a few contexts a second, however many cores ask, so a job does a lot in one process.
 GRAPHS_PER_JOB = 100
 OPERATIONS_PARTS = 2
+LAUNCHER_PARTS = 6
 
 # A warning leaves compute-sanitizer's exit status at 0, so each tool must also say that it found nothing.
 CLEAN_REPORTS = {"memcheck": "ERROR SUMMARY: 0 errors", "racecheck": "RACECHECK SUMMARY: 0 hazards"}
@@ -128,6 +131,40 @@ def test_jobs(options: argparse.Namespace) -> Iterator[Job]:
             yield test_job(f"cases/{case.stem}", command, options, TEST_BACKEND=backend)
 
 
+def launcher_subjects() -> list[list[str | Path]]:
+    """The arguments of each graph whose launcher is compared. The long rows need dynamic shared memory."""
+    graphs = ["scalars seed=-9007199254740993", "tables", "turn", "total -D N=250000", "empty", "nothing", "constant"]
+    return [
+        *([LAUNCHERS / "graphs.tk", "-g", *words.split()] for words in graphs),
+        [ROOT / "bench" / "workloads" / "softmax_long.tk", "-D", "M=160"],
+        *([workload.file, *workload.small_options] for workload in WORKLOADS),
+    ]
+
+
+def launcher_job(name: str, command: list[str | Path]) -> Job:
+    """It runs in a scratch folder, where cc finds cuda.h and -lcuda."""
+    toolkit = os.environ.get("CUDA_HOME", "/usr/local/cuda")
+    paths = {"CPATH": f"{toolkit}/include", "LIBRARY_PATH": f"{toolkit}/lib64/stubs"}
+    script = 'scratch=$(mktemp -d) && trap \'rm -r "$scratch"\' EXIT && cd "$scratch" && "$@"'
+    return Job(name, ["bash", "-c", script, "in_scratch", *command], paths)
+
+
+def comparison_job(name: str, subjects: list[list[str | Path]], *shared: str) -> Job:
+    words = [word for subject in subjects for word in ("+", *subject, *shared)]
+    return launcher_job(name, [ROOT / "bin" / "compare_launchers", *words[1:]])
+
+
+def launcher_jobs(options: argparse.Namespace) -> Iterator[Job]:
+    """A launcher for the oldest GPU runs from its PTX on any other."""
+    subjects = launcher_subjects()
+    for backend in BACKENDS:
+        shared = ["--device", options.device, "--backend", backend]
+        for part in range(LAUNCHER_PARTS):
+            yield comparison_job(f"launchers {part} by {backend}", subjects[part::LAUNCHER_PARTS], *shared)
+        yield comparison_job(f"launchers for sm_75 by {backend}", subjects[:4], *shared, "--arch", "sm_75")
+    yield launcher_job("a program with launchers", [LAUNCHERS / "program.sh", TKC])
+
+
 def sanitizer_jobs(options: argparse.Namespace) -> Iterator[Job]:
     folders = [os.environ["PATH"], os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin"]
     sanitizer = shutil.which("compute-sanitizer", path=os.pathsep.join(folders)) or "compute-sanitizer"
@@ -142,6 +179,7 @@ def sanitizer_jobs(options: argparse.Namespace) -> Iterator[Job]:
 PARALLEL_STEPS: dict[str, Callable[[argparse.Namespace], Iterator[Job]]] = {
     "full": full_jobs,
     "tests": test_jobs,
+    "launchers": launcher_jobs,
     "sanitizer": sanitizer_jobs,
 }
 TIMING_PROGRAMS = ["latency", "parity"]

@@ -15,6 +15,7 @@ include(harness/Harness.cmake)
 add_check_program(unit)
 add_check_program(random)
 include(doubles/Doubles.cmake)
+include(launcher/Launcher.cmake)
 add_text_tests()
 
 set(run_cases ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/cases/run.py --tkc $<TARGET_FILE:tkc>)

@@ -25,8 +25,9 @@ static void write_sizes(Text *text, const void *subject) {
     write_size(text, interface, "workspace", interface->plan->workspace_bytes);
 }
 
-static void describe_scalar(Text *text, const Parameter *parameter) {
-    text_print(text, "%s%s", is_narrow(parameter->type) ? "Rounded to " : "", type_name(parameter->type));
+static void describe_scalar(Text *text, const Operand *operand) {
+    const Parameter *parameter = operand->parameter;
+    text_print(text, "%s%s", is_rounded(operand) ? "rounded to " : "", type_name(parameter->type));
     if (!parameter->has_default) return;
     text_print(text, "; the graph's default is ");
     scalar_print(text, parameter->type, parameter->default_value);
@@ -69,7 +70,7 @@ static void write_parameters(Text *text, const void *subject) {
         text_print(text, "    %-*s /* ", COMMENT_COLUMN,
                    arena_format(text->arena, "%s,", operand_declaration(text->arena, operand)));
         if (is_by_value(operand))
-            describe_scalar(text, operand->parameter);
+            describe_scalar(text, operand);
         else
             describe_tensor(text, interface, operand);
         text_print(text, " */\n");

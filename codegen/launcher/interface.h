@@ -26,6 +26,11 @@ Interface describe_interface(Arena *arena, const Plan *plan, const char *name);
 
 static inline bool is_by_value(const Operand *operand) { return operand->parameter && operand->parameter->is_scalar; }
 
+/* Whether the caller passes a float, which the launcher rounds to the parameter's type. */
+static inline bool is_rounded(const Operand *operand) {
+    return is_by_value(operand) && is_float(operand->type) && is_narrow(operand->type);
+}
+
 /* Such as "const float *x". */
 const char *operand_declaration(Arena *arena, const Operand *operand);
 

@@ -100,8 +100,6 @@ static void write_limits(Text *text, const void *subject) {
 
 /* ---- The launching function ---- */
 
-static bool is_rounded(const Operand *operand) { return is_by_value(operand) && is_narrow(operand->type); }
-
 static Mask rounded_types(const Interface *interface) {
     Mask types = 0;
     FOR_EACH (const Operand, operand, interface->operands)
