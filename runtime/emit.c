@@ -161,20 +161,13 @@ static const struct {
     Show *show;
     const char *pass;
 } stages[] = {
-    {"ast", show_ast, NULL},
-    {"ir", show_pass, "precision"},
-    {"fused", show_pass, "fuse"},
-    {"schedule", show_pass, "bundle"},
-    {"kernel", show_pass, "emulate"},
-    {"cuda", show_cuda, NULL},
-    {"llvm", show_llvm, NULL},
-    {"ptx", show_ptx, NULL},
-    {"cubin", show_cubin, NULL},
-    {"sass", show_sass, NULL},
-    {"c", show_launcher, NULL},
-    {"h", show_header, NULL},
-    {"dot", show_dot, NULL},
-    {"explain", show_explanation, NULL},
+    {"ast", show_ast, NULL},          {"ir", show_pass, "precision"},
+    {"fused", show_pass, "fuse"},     {"schedule", show_pass, "bundle"},
+    {"kernel", show_pass, "emulate"}, {"cuda", show_cuda, NULL},
+    {"llvm", show_llvm, NULL},        {"ptx", show_ptx, NULL},
+    {"cubin", show_cubin, NULL},      {"sass", show_sass, NULL},
+    {"c", show_launcher, NULL},       {"h", show_header, NULL},
+    {"dot", show_dot, NULL},          {"explain", show_explanation, NULL},
     {"json", show_json, NULL},
 };
 

@@ -125,8 +125,10 @@ typedef struct {
 } AbsentFeature;
 
 static const AbsentFeature absent_features[] = {
-    {"tune", "a tuner"},           {"--counters", "the simulator's counters"},
-    {"-o *.html", "HTML reports"}, {0},
+    {"tune", "a tuner"},
+    {"--counters", "the simulator's counters"},
+    {"-o *.html", "HTML reports"},
+    {0},
 };
 
 Outcome refuse_absent(const char *word, const char *argument) {

@@ -23,7 +23,8 @@ static const char reserved_words[] =
 
 static bool starts_with(const char *name, const char *start) { return strncmp(name, start, strlen(start)) == 0; }
 
-/* Any header may define a longer name in capitals, or one that ends in _t, and cuda.h those like cuInit and CUstream. */
+/* Any header may define a longer name in capitals, or one that ends in _t, and cuda.h those like cuInit and CUstream.
+ */
 static bool is_reserved(Arena *arena, const char *name) {
     size_t length = strlen(name);
     return strstr(reserved_words, arena_format(arena, " %s ", name)) || (length > 2 && !strpbrk(name, SMALL_LETTERS)) ||
@@ -116,9 +117,9 @@ Interface describe_interface(Arena *arena, const Plan *plan, const char *name) {
 
 /* C has no narrow floats. A pointer to void takes anyone's, and a float holds each of their values. */
 const char *operand_declaration(Arena *arena, const Operand *operand) {
-    static const char *const types[TYPE_COUNT] = {
-        [TKC_BOOL] = "bool",    [TKC_I8] = "int8_t",   [TKC_U8] = "uint8_t", [TKC_I16] = "int16_t", [TKC_I32] = "int32_t",
-        [TKC_U32] = "uint32_t", [TKC_I64] = "int64_t", [TKC_F32] = "float",  [TKC_F64] = "double"};
+    static const char *const types[TYPE_COUNT] = {[TKC_BOOL] = "bool",   [TKC_I8] = "int8_t",   [TKC_U8] = "uint8_t",
+                                                  [TKC_I16] = "int16_t", [TKC_I32] = "int32_t", [TKC_U32] = "uint32_t",
+                                                  [TKC_I64] = "int64_t", [TKC_F32] = "float",   [TKC_F64] = "double"};
     const char *type = types[operand->type];
     if (is_by_value(operand)) return arena_format(arena, "%s %s", type ? type : "float", operand->name);
     return arena_format(arena, "%s%s *%s", operand->result ? "" : "const ", type ? type : "void", operand->name);

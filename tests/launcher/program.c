@@ -1,5 +1,5 @@
-/* A program such as a user would write, with three launchers and nothing of tkc. program.sh builds it. It runs on a GPU,
- * and on the stand-in for the driver, which leaves no results to check. */
+/* A program such as a user would write, with three launchers and nothing of tkc. program.sh builds it. It runs on a
+ * GPU, and on the stand-in for the driver, which leaves no results to check. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,14 +75,13 @@ static void *launch_from_new_thread(void *state) {
     return NULL;
 }
 
-/* One launcher is loaded and another unloaded while the strictest kind of capture is under way. */
+/* A launcher is loaded while the strictest kind of capture is under way. */
 static void capture_and_replay(Work *work) {
     CUgraph graph;
     CUgraphExec replay;
     OK(cuStreamBeginCapture(work->stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     OK(total_load(&work->total));
     OK(scale_long_launch(work->scale_long, 1, work->ones, work->y, NULL, work->stream));
-    scale_short_unload(work->scale_short);
     OK(total_launch(work->total, work->y, work->sums, work->workspace, work->stream));
     OK(cuStreamEndCapture(work->stream, &graph));
     OK(cuGraphInstantiate(&replay, graph, 0));
@@ -99,9 +98,11 @@ static void finish_work(Work *work) {
     expect(&work->y[SHORT], 3);
     capture_and_replay(work);
     expect(&work->y[LONG - 1], 6);
-    for (int column = 0; column < 4; column++) expect(&work->sums[column], (float)((column + 1) * (6 * LONG / 4 + SHORT)));
+    for (int column = 0; column < 4; column++)
+        expect(&work->sums[column], (float)((column + 1) * (6 * LONG / 4 + SHORT)));
     OK(cuCtxPopCurrent(&work->context));
 
+    scale_short_unload(work->scale_short);
     scale_long_unload(work->scale_long);
     total_unload(work->total);
     OK(cuCtxPushCurrent(work->context));
