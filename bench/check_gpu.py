@@ -134,11 +134,10 @@ def test_jobs(options: argparse.Namespace) -> Iterator[Job]:
 def launcher_subjects() -> list[list[str | Path]]:
     """The arguments of each graph whose launcher is compared. The long rows need dynamic shared memory."""
     graphs = ["scalars seed=-9007199254740993", "tables", "turn", "total -D N=250000", "empty", "nothing", "constant"]
-    return [
-        *([LAUNCHERS / "graphs.tk", "-g", *words.split()] for words in graphs),
-        [ROOT / "bench" / "workloads" / "softmax_long.tk", "-D", "M=160"],
-        *([workload.file, *workload.small_options] for workload in WORKLOADS),
-    ]
+    subjects: list[list[str | Path]] = [[LAUNCHERS / "graphs.tk", "-g", *words.split()] for words in graphs]
+    subjects.append([ROOT / "bench" / "workloads" / "softmax_long.tk", "-D", "M=160"])
+    subjects.extend([workload.file, *workload.small_options] for workload in WORKLOADS)
+    return subjects
 
 
 def launcher_job(name: str, command: list[str | Path]) -> Job:

@@ -223,7 +223,7 @@ static Outcome open_context(const Options *options, tkc_context **context) {
 
 static void close_context(tkc_context *context) {
     CUcontext popped;
-    if (tkc_context_has_gpu(context)) ((const Gpu *)context->device)->driver.cuCtxPopCurrent(&popped);
+    if (context && context->device->is_gpu) ((const Gpu *)context->device)->driver.cuCtxPopCurrent(&popped);
     tkc_context_free(context);
 }
 
