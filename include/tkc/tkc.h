@@ -235,7 +235,7 @@ TKC_API tkc_error *tkc_infer(tkc_graph *graph, tkc_tensor *inputs, size_t input_
  * is current. A stream that is being captured records the run, even one that has to compile first.
  *
  * It is TKC_ERROR_UNAVAILABLE if a compiler is needed and missing, or the GPU cannot run the kernels. After any error
- * but TKC_ERROR_DEVICE, a GPU has been given no work and a capture is still valid. */
+ * but TKC_ERROR_DEVICE or TKC_ERROR_MEMORY, the GPU has been given no work and a capture is still valid. */
 TKC_API tkc_error *tkc_run(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                            size_t result_count, void *stream);
 
@@ -292,8 +292,12 @@ typedef struct tkc_output {
 } tkc_output;
 
 /* Compiles for these tensors as far as `stage` and returns that: "ast", "ir", "fused", "schedule", "kernel", "cuda",
- * "llvm", "ptx", "cubin", "sass", "dot", "explain" or "json". It needs no GPU, and takes tensors as tkc_prepare does.
- */
+ * "llvm", "ptx", "cubin", "sass", "dot", "explain", "json", "c" or "h". All but "cubin" are text. "c" is the source of
+ * a launcher for exactly these shapes, strides and alignments, which holds the kernels and needs only the driver; "h"
+ * is its header and manual. Its names start with the graph's.
+ *
+ * It needs no GPU, and takes tensors as tkc_prepare does. It is TKC_ERROR_UNAVAILABLE if the stage needs a tool that is
+ * missing. */
 TKC_API tkc_error *tkc_emit(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count, const tkc_tensor *results,
                             size_t result_count, const char *stage, tkc_output **output);
 TKC_API void tkc_output_free(tkc_output *output);

@@ -17,12 +17,12 @@ static bool may_overlap(const Call *call, int tensor, const Precedent *precedent
 Status check_workspace(const Call *call, const Precedent *precedents, const tkc_run_options *options, size_t needed,
                        Diagnostic *diagnostic) {
     uintptr_t address = (uintptr_t)options->workspace;
-    if (!address) return BAD_ARGUMENT(diagnostic, "the workspace has %zu bytes, but is NULL", options->workspace_size);
+    if (!address) return BAD_ARGUMENT(diagnostic, "the workspace has size %zu, but is NULL", options->workspace_size);
     if (address % TKC_ALIGNMENT)
         return BAD_ARGUMENT(diagnostic, "the workspace is not aligned to %d bytes", TKC_ALIGNMENT);
     if (options->workspace_size < needed)
-        return BAD_ARGUMENT(diagnostic, "the workspace has %zu bytes, but this run needs %zu", options->workspace_size,
-                            needed);
+        return BAD_ARGUMENT(diagnostic, "this run needs %zu bytes of workspace, but has %zu", needed,
+                            options->workspace_size);
     if (address + needed < address)
         return BAD_ARGUMENT(diagnostic, "the workspace reaches outside the address space from %p", options->workspace);
     View workspace = {options->workspace, TKC_U8, {1, {(int64_t)needed}}, {.strides = {1}}};

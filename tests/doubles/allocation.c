@@ -61,7 +61,10 @@ static tkc_error *do_everything(const char *device) {
     tkc_output *output = NULL;
     tkc_context_options options = {
         .size = sizeof options, .device = device, .sanitize = strcmp(device, "cpu") == 0, .no_disk_cache = true};
+    tkc_names *names = NULL;
     tkc_error *error = tkc_context_create(&options, &context);
+    if (!error) error = tkc_list_graphs(source, NULL, &names);
+    tkc_names_free(names);
     if (!error) error = tkc_compile(context, source, &unfused, &graph);
     if (!error) error = tkc_infer(graph, &x, 1, &x, 1);
     if (!error) error = tkc_emit(graph, &x, 1, &x, 1, "json", &output);
