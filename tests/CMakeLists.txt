@@ -16,6 +16,7 @@ add_check_program(unit)
 add_check_program(random)
 include(doubles/Doubles.cmake)
 include(launcher/Launcher.cmake)
+include(guest/Guest.cmake)
 add_text_tests()
 
 set(run_cases ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/cases/run.py --tkc $<TARGET_FILE:tkc>)

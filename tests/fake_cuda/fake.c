@@ -30,8 +30,6 @@ struct CUstream_st {
     bool is_blocking;
     CUgraph capture;
     CUstreamCaptureMode mode;
-    CUhostFn call; /* It waits for the next synchronisation. */
-    void *call_state;
 };
 
 struct CUfunc_st {
@@ -77,6 +75,8 @@ static _Thread_local struct {
     char *workspace; /* While there is one. */
     size_t workspace_bytes;
     CUstream workspace_stream;
+    CUhostFn call; /* It waits for the thread's next synchronisation. */
+    void *call_state;
 } here;
 
 static void rule(bool is_kept, const char *function, const char *text) {
@@ -163,7 +163,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     RULE(device < fake_cuda.gpu_count);
     MAY_FAIL();
     fake_cuda.held++;
-    fake_cuda.primaries_started += !primaries[device].retains++;
+    primaries[device].retains++;
     return GIVE(context, &primaries[device]);
 }
 
@@ -445,20 +445,17 @@ CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx *green) {
     return GIVE(green, NULL);
 }
 
-CUresult cuLaunchHostFunc(CUstream handle, CUhostFn call, void *state) {
-    CUstream stream = stream_of(handle);
-    RULE(stream && !stream->call && !use_stream(handle));
-    stream->call_state = state;
-    return GIVE(&stream->call, call);
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn call, void *state) {
+    RULE(!here.call && !use_stream(stream));
+    here.call_state = state;
+    return GIVE(&here.call, call);
 }
 
-CUresult cuStreamSynchronize(CUstream handle) {
-    RULE(here.pushed > 0 && capture_allows_it() && !use_stream(handle));
+CUresult cuStreamSynchronize(CUstream stream) {
+    RULE(here.pushed > 0 && capture_allows_it() && !use_stream(stream));
     fake_cuda.waits++;
-    CUstream stream = stream_of(handle);
-    if (!stream || !stream->call) return CUDA_SUCCESS;
-    stream->call(stream->call_state);
-    return GIVE(&stream->call, NULL);
+    if (here.call) here.call(here.call_state);
+    return GIVE(&here.call, NULL);
 }
 
 CUresult cuStreamDestroy(CUstream stream) {

@@ -31,8 +31,7 @@ typedef struct {
     atomic_int held;    /* Memory and handles of every kind. */
     atomic_int pushed;  /* Contexts, on all threads. */
     atomic_int relaxed; /* Threads that a capture does not restrict. */
-    atomic_int primaries_started, pushes, modules_loaded, modules_unloaded, uploads, waits, launches, replays,
-        attributes_set;
+    atomic_int pushes, modules_loaded, modules_unloaded, uploads, waits, launches, replays, attributes_set;
     atomic_bool last_image_was_ptx;
 } FakeCuda;
 
