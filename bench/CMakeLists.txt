@@ -14,3 +14,7 @@ target_link_libraries(bench_parity PRIVATE tkc_tools)
 file(GLOB sources CONFIGURE_DEPENDS sweep/*.c)
 add_executable(bench_sweep ${sources} samples.c)
 target_link_libraries(bench_sweep PRIVATE tkc_tools)
+
+add_executable(bench_memory memory.c samples.c)
+target_include_directories(bench_memory SYSTEM PRIVATE ${TKC_CUDA_INCLUDE_DIR})
+target_link_libraries(bench_memory PRIVATE tkc_tools)

@@ -7,10 +7,12 @@ steps:
   latency    time compiling, the caches and a launch
   parity     time LLVM's kernels against NVRTC's, and against those of --static
   gpt2       time and check examples/gpt2 beside `transformers`, which must be installed
+  memory     check that a million calls over changing shapes leave host and device memory flat
   accuracy   print the error of each math function
   full       check the answers of the workloads at full size
   tests      run the API tests, the cases and the random graphs, also as planned for older GPUs
   launchers  compile the launchers of many graphs with cc, and hold their results to the JIT's, bit for bit
+  guest      test contexts, streams, captures and threads, as a CUDA program uses them
   sanitizer  run every workload at small sizes under compute-sanitizer's memcheck and racecheck
 
 `full`, `tests` and `launchers` use both back ends.
@@ -164,6 +166,13 @@ def launcher_jobs(options: argparse.Namespace) -> Iterator[Job]:
     yield launcher_job("a program with launchers", [LAUNCHERS / "program.sh", TKC])
 
 
+def guest_jobs(_options: argparse.Namespace) -> Iterator[Job]:
+    """Each test has a process of its own, so that it finds no context but those that it makes."""
+    program = ROOT / "bin" / "guest_tests"
+    for suite in subprocess.check_output([program, "--list"], text=True).split():
+        yield Job(f"guest/{suite}", [program, suite], {"TKC_TEST_DEVICE": "cuda", "CK_VERBOSITY": "verbose"})
+
+
 def sanitizer_jobs(options: argparse.Namespace) -> Iterator[Job]:
     folders = [os.environ["PATH"], os.environ.get("CUDA_HOME", "/usr/local/cuda") + "/bin"]
     sanitizer = shutil.which("compute-sanitizer", path=os.pathsep.join(folders)) or "compute-sanitizer"
@@ -176,13 +185,14 @@ def sanitizer_jobs(options: argparse.Namespace) -> Iterator[Job]:
 
 # The longest jobs come first, so that the short ones fill in around them.
 PARALLEL_STEPS: dict[str, Callable[[argparse.Namespace], Iterator[Job]]] = {
+    "guest": guest_jobs,
     "full": full_jobs,
     "tests": test_jobs,
     "launchers": launcher_jobs,
     "sanitizer": sanitizer_jobs,
 }
 TIMING_PROGRAMS = ["latency", "parity"]
-STEPS = ["bench", "sweep", *TIMING_PROGRAMS, "gpt2", "accuracy", *PARALLEL_STEPS]
+STEPS = ["bench", "sweep", *TIMING_PROGRAMS, "gpt2", "memory", "accuracy", *PARALLEL_STEPS]
 
 
 # ---- Running them ----
@@ -316,8 +326,9 @@ def main() -> None:
             run_timing_program(record, step, [workload.file for workload in WORKLOADS], options)
     if "gpt2" in record.outcomes:
         run_gpt2(record, options)
-    if "accuracy" in record.outcomes:
-        run_timing_program(record, "accuracy", [options.device], options)
+    for step in ["memory", "accuracy"]:
+        if step in record.outcomes:
+            run_timing_program(record, step, [options.device], options)
     run_side_by_side(record, options)
     passed = record.summarise()
     print(f"{'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s; the logs are in {record.folder}")
