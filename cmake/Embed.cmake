@@ -1,7 +1,7 @@
-# embed_file(TARGET FILE NAME HEADER) gives the target `const unsigned char NAME[]`, which is the file and then a NUL.
-# HEADER declares it. Editing the file configures the build again.
+# tkc_embed_file(TARGET FILE NAME HEADER) gives the target `const unsigned char NAME[]`, which is the file and then a
+# NUL. HEADER declares it. Editing the file configures the build again.
 
-function(embed_file target file name header)
+function(tkc_embed_file target file name header)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     file(READ ${file} bytes HEX)
     string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})

@@ -3,7 +3,8 @@
 
 add_library(tkc_llvm MODULE nvptx.c)
 set_target_properties(tkc_llvm PROPERTIES
-    OUTPUT_NAME tkc-llvm LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
+    OUTPUT_NAME tkc-llvm EXPORT_NAME llvm LIBRARY_OUTPUT_DIRECTORY ${library_folder} LINK_DEPENDS ${exports})
+add_library(tkc::llvm ALIAS tkc_llvm)
 target_include_directories(tkc_llvm SYSTEM PRIVATE ${TKC_LLVM_INCLUDE_DIR})
 target_link_libraries(tkc_llvm PRIVATE ${TKC_LLVM_ARCHIVES} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(tkc_llvm PRIVATE
@@ -11,6 +12,10 @@ target_link_options(tkc_llvm PRIVATE
 
 # GNU ld 2.40 turns some pushes into calls when it relaxes code from a later assembler, such as conda-forge's LLVM.
 target_link_options(tkc_llvm PRIVATE LINKER:--no-relax)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+    return()
+endif()
 
 # A program looks for the plug-in beside itself.
 foreach(folder examples tests)

@@ -2,11 +2,18 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tkc_runtime OBJECT ${sources})
 target_include_directories(tkc_runtime SYSTEM PRIVATE ${TKC_CUDA_INCLUDE_DIR})
 set_property(SOURCE context.c PROPERTY COMPILE_DEFINITIONS TKC_VERSION="${PROJECT_VERSION}")
-set_property(SOURCE compile/search.c PROPERTY COMPILE_DEFINITIONS
-    TKC_CUDA_ROOT="${TKC_CUDA_ROOT}" TKC_HAS_LLVM=$<TARGET_EXISTS:tkc_llvm>)
-target_include_directories(tkc_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+# Where the installed libraries are, seen from the installed command.
+set(to_libraries ../lib)
+if(TKC_INSTALL)
+    file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+endif()
+set_property(SOURCE compile/search.c PROPERTY COMPILE_DEFINITIONS TKC_TO_LIBRARIES="${to_libraries}"
+    TKC_CUDA_ROOT="$<$<NOT:${TKC_CUDA_IS_PACKAGES}>:${TKC_CUDA_ROOT}>" TKC_HAS_LLVM=$<TARGET_EXISTS:tkc_llvm>)
+target_include_directories(tkc_runtime SYSTEM PRIVATE ${TKC_XXHASH_INCLUDE_DIR})
 
 # Part of every key in the disk cache: a hash of all that stands between a kernel and its machine code.
+set(patterns "")
 foreach(folder cmake codegen include ir plugin runtime)
     list(APPEND patterns ${PROJECT_SOURCE_DIR}/${folder}/*.[ch] ${PROJECT_SOURCE_DIR}/${folder}/*.cmake)
 endforeach()

@@ -19,6 +19,14 @@ include(launcher/Launcher.cmake)
 include(guest/Guest.cmake)
 add_text_tests()
 
+# A sanitizer's library would have to be in every program that these build.
+if(TKC_INSTALL AND NOT TKC_SANITIZE)
+    foreach(way prefix archive fetch)
+        add_host_test(install/${way} ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} CUDA_HOME=${TKC_CUDA_ROOT}
+            ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${way} ${PROJECT_BINARY_DIR})
+    endforeach()
+endif()
+
 set(run_cases ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/cases/run.py --tkc $<TARGET_FILE:tkc>)
 add_host_test(cases ${run_cases} --device cpu)
 add_gpu_test(cases ${run_cases} --device cuda)

@@ -74,12 +74,30 @@ static bool find_own_folder(char *folder) {
     return true;
 }
 
+/* The folders of the program's run path, which is how one that libtkc.a is linked into can name tkc's. */
+static bool find_on_run_path(const char *name, char *path) {
+    void *program = dlopen(NULL, RTLD_LAZY);
+    if (!program) return false;
+    Dl_serinfo size;
+    Dl_serinfo *list = dlinfo(program, RTLD_DI_SERINFOSIZE, &size) == 0 ? malloc(size.dls_size) : NULL;
+    bool found = false;
+    if (list) *list = size;
+    if (list && dlinfo(program, RTLD_DI_SERINFO, list) == 0)
+        for (unsigned i = 0; i < list->dls_cnt && !found; i++)
+            found = find_in(list->dls_serpath[i].dls_name, "", name, path);
+    free(list);
+    dlclose(program);
+    return found;
+}
+
 bool find_plugin(const char *name, char path[PATH_MAX]) {
+    static const char *const places[] = {"", "/" TKC_TO_LIBRARIES, "/../lib"};
     char folder[PATH_MAX];
     if (!TKC_HAS_LLVM) return false;
-    if (find_own_folder(folder) && (find_in(folder, "", name, path) || find_in(folder, "/../lib", name, path)))
-        return true;
-    return find_as_loader(name, path);
+    bool has_folder = find_own_folder(folder);
+    for (int i = 0; has_folder && i < COUNT_OF(places); i++)
+        if (find_in(folder, places[i], name, path)) return true;
+    return find_on_run_path(name, path) || find_as_loader(name, path);
 }
 
 /* ---- CUDA's files. `folders` are where toolkits and NVIDIA's Python packages keep one kind, up to a NULL. ---- */

@@ -3,7 +3,12 @@
 set(harness ${CMAKE_CURRENT_LIST_DIR})
 
 # No test may touch the user's own cache.
-set(scratch_cache TKC_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+set(environment TKC_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+# Some tests move the command away from NVIDIA's Python packages.
+if(TKC_CUDA_IS_PACKAGES)
+    list(APPEND environment CUDA_PATH=${TKC_CUDA_ROOT})
+endif()
 
 add_executable(on_gpu ${harness}/on_gpu.c)
 target_link_libraries(on_gpu PRIVATE tkc_static)
@@ -11,14 +16,14 @@ target_link_libraries(on_gpu PRIVATE tkc_static)
 function(add_host_test name)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES
-        TIMEOUT 600 ENVIRONMENT "TKC_TEST_DEVICE=cpu;UBSAN_OPTIONS=print_stacktrace=1;${scratch_cache}")
+        TIMEOUT 600 ENVIRONMENT "TKC_TEST_DEVICE=cpu;UBSAN_OPTIONS=print_stacktrace=1;${environment}")
 endfunction()
 
 function(add_gpu_test_with name setting)
     add_test(NAME ${name} COMMAND on_gpu ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     # The driver maps memory where AddressSanitizer would keep a gap.
     set_tests_properties(${name} PROPERTIES TIMEOUT 1800 LABELS gpu SKIP_RETURN_CODE 77
-        ENVIRONMENT "ASAN_OPTIONS=protect_shadow_gap=0;${scratch_cache};${setting}")
+        ENVIRONMENT "ASAN_OPTIONS=protect_shadow_gap=0;${environment};${setting}")
 endfunction()
 
 # It runs with each back end, unless it is a text test, which names the back end itself where that matters.
