@@ -8,7 +8,7 @@ set(to_libraries ../lib)
 if(TKC_INSTALL)
     file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 endif()
-set_property(SOURCE compile/search.c PROPERTY COMPILE_DEFINITIONS TKC_TO_LIBRARIES="${to_libraries}"
+set_property(SOURCE compile/search.c PROPERTY COMPILE_DEFINITIONS TKC_TO_LIBRARIES="/${to_libraries}"
     TKC_CUDA_ROOT="$<$<NOT:${TKC_CUDA_IS_PACKAGES}>:${TKC_CUDA_ROOT}>" TKC_HAS_LLVM=$<TARGET_EXISTS:tkc_llvm>)
 target_include_directories(tkc_runtime SYSTEM PRIVATE ${TKC_XXHASH_INCLUDE_DIR})
 

@@ -91,7 +91,7 @@ static bool find_on_run_path(const char *name, char *path) {
 }
 
 bool find_plugin(const char *name, char path[PATH_MAX]) {
-    static const char *const places[] = {"", "/" TKC_TO_LIBRARIES, "/../lib"};
+    static const char *const places[] = {"", TKC_TO_LIBRARIES, "/../lib"};
     char folder[PATH_MAX];
     if (!TKC_HAS_LLVM) return false;
     bool has_folder = find_own_folder(folder);

@@ -10,6 +10,7 @@ extern "C" {
 #endif
 
 /* tkc and Jansson have functions of these names, and must go on using their own. */
+void arena_close(void), emit(void), json_object(void);
 void arena_close(void) { abort(); }
 void emit(void) { abort(); }
 void json_object(void) { abort(); }
