@@ -23,7 +23,7 @@ static Status current_is_surely_callers(const Gpu *gpu, Diagnostic *diagnostic, 
 }
 
 Status choose_context(Gpu *gpu, Diagnostic *diagnostic) {
-    CUcontext current = NULL, primary;
+    CUcontext current = NULL, primary = NULL;
     bool is_callers = false;
     if (current_is_on(gpu)) {
         GPU_TRY(gpu, diagnostic, cuCtxGetCurrent, &current);

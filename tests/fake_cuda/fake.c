@@ -211,7 +211,7 @@ CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *parameters, unsigned
 }
 
 CUresult cuCtxDestroy(CUcontext context) {
-    RULE(context == current() && context != &primaries[context->device]);
+    RULE(context && context == current() && context != &primaries[context->device]);
     release(context);
     return cuCtxPopCurrent(&context);
 }

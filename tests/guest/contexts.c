@@ -67,7 +67,8 @@ static HostWork *const steps[] = {create, compile, allocate, copy_in, run, run, 
 static const Life at_birth = {.values = {1, 2, 3, 4}};
 
 static void expect_values(const Life *life) {
-    if (host_has_gpu()) ck_assert_mem_eq(life->values, ((const float[]){5, 12, 18, 20}), sizeof life->values);
+    static const float expected[] = {5, 12, 18, 20};
+    for (int i = 0; host_has_gpu() && i < COUNT_OF(expected); i++) ck_assert_float_eq(life->values[i], expected[i]);
 }
 
 START_TEST(each_call_may_come_from_a_thread_that_never_used_cuda) {
