@@ -17,19 +17,19 @@ static bool is_scalar(const Call *call, int tensor) {
     return is_input(call, tensor) && parameter_of(call, tensor)->is_scalar;
 }
 
-const tkc_tensor *tensor_at(const Call *call, int tensor) {
+const tkc_tensor *call_tensor(const Call *call, int tensor) {
     return is_input(call, tensor) ? &call->inputs[tensor] : &call->results[tensor - call->input_count];
 }
 
-const char *role_of(const Call *call, int tensor) { return is_input(call, tensor) ? "parameter" : "result"; }
+const char *call_role(const Call *call, int tensor) { return is_input(call, tensor) ? "parameter" : "result"; }
 
-const char *name_of(const Call *call, int tensor) {
+const char *call_name(const Call *call, int tensor) {
     return is_input(call, tensor) ? parameter_of(call, tensor)->name : result_of(call, tensor)->name;
 }
 
 /* An error whose sentence has one tensor as its subject. */
 #define BAD_TENSOR(diagnostic, call, tensor, format, ...) \
-    BAD_ARGUMENT(diagnostic, "%s '%s' " format, role_of(call, tensor), name_of(call, tensor), __VA_ARGS__)
+    BAD_ARGUMENT(diagnostic, "%s '%s' " format, call_role(call, tensor), call_name(call, tensor), __VA_ARGS__)
 
 static Status check_count(const Signature *signature, const char *role, int expected, size_t given,
                           Diagnostic *diagnostic) {
@@ -80,7 +80,7 @@ static View view_of(const tkc_tensor *tensor) {
 
 View call_view(const Call *call, int tensor) {
     if (is_scalar(call, tensor)) return (View){.type = parameter_of(call, tensor)->type};
-    View view = view_of(tensor_at(call, tensor));
+    View view = view_of(call_tensor(call, tensor));
     if (call->needs_data || is_input(call, tensor) || result_of(call, tensor)->updates == NONE) return view;
     View updated = call_view(call, result_of(call, tensor)->updates);
     bool stands_for_it = (!view.data || !updated.data) && view.type == updated.type;
@@ -114,7 +114,7 @@ HostTensor *call_host_tensors(Arena *arena, const Call *call, const Graph *graph
 /* ---- Each tensor alone ---- */
 
 Status check_shape(const Call *call, int tensor, Diagnostic *diagnostic) {
-    const tkc_tensor *given = tensor_at(call, tensor);
+    const tkc_tensor *given = call_tensor(call, tensor);
     if (given->rank < 0 || given->rank > MAX_RANK)
         return BAD_TENSOR(diagnostic, call, tensor, "has rank %d, but a rank is from 0 to %d", given->rank, MAX_RANK);
     if (is_scalar(call, tensor) && given->rank)
@@ -128,7 +128,7 @@ Status check_shape(const Call *call, int tensor, Diagnostic *diagnostic) {
 }
 
 static Status check_type(const Call *call, int tensor, Diagnostic *diagnostic) {
-    Type type = tensor_at(call, tensor)->type;
+    Type type = call_tensor(call, tensor)->type;
     if (!tkc_type_size(type)) return BAD_TENSOR(diagnostic, call, tensor, "has the unknown type %d", (int)type);
     if (!is_input(call, tensor) || is_scalar(call, tensor) || type == parameter_of(call, tensor)->type) return TKC_OK;
     return BAD_TENSOR(diagnostic, call, tensor, "is %s, but its tensor is %s",
@@ -148,7 +148,7 @@ static bool reach_is_valid(const View *view) {
 }
 
 static Status check_memory(const Call *call, int tensor, Diagnostic *diagnostic) {
-    View view = view_of(tensor_at(call, tensor));
+    View view = view_of(call_tensor(call, tensor));
     int64_t count = shape_size(&view.shape);
     if (!count) return TKC_OK;
     if (!reach_is_valid(&view))
@@ -168,7 +168,7 @@ static Status check_memory(const Call *call, int tensor, Diagnostic *diagnostic)
 static Status check_tensor(const Call *call, int tensor, Diagnostic *diagnostic) {
     if (is_scalar(call, tensor) && !call->inputs[tensor].data) {
         if (!call->needs_data || parameter_of(call, tensor)->has_default) return TKC_OK;
-        return BAD_ARGUMENT(diagnostic, "parameter '%s' has no default, but its data is NULL", name_of(call, tensor));
+        return BAD_ARGUMENT(diagnostic, "parameter '%s' has no default, but its data is NULL", call_name(call, tensor));
     }
     TRY(check_shape(call, tensor, diagnostic));
     TRY(check_type(call, tensor, diagnostic));
@@ -183,7 +183,7 @@ Status check_tensors(const Call *call, Diagnostic *diagnostic) {
 /* ---- Tensors together ---- */
 
 static Status check_against_itself(const Call *call, int result, const View *view, Diagnostic *diagnostic) {
-    const char *name = name_of(call, result);
+    const char *name = call_name(call, result);
     switch (view_overlaps_itself(view)) {
     case OVERLAP_SOME: return BAD_ARGUMENT(diagnostic, "result '%s' has strides that make its elements overlap", name);
     case OVERLAP_UNKNOWN:
@@ -201,11 +201,12 @@ static Status check_against(Call *call, int result, const View *view, int other,
     }
     switch (views_overlap(view, &other_view)) {
     case OVERLAP_SOME:
-        return BAD_TENSOR(diagnostic, call, result, "overlaps %s '%s'%s", role_of(call, other), name_of(call, other),
+        return BAD_TENSOR(diagnostic, call, result, "overlaps %s '%s'%s", call_role(call, other),
+                          call_name(call, other),
                           is_input(call, other) ? " without having its address, element size, shape and strides" : "");
     case OVERLAP_UNKNOWN:
         return BAD_TENSOR(diagnostic, call, result, "lies among %s '%s' too irregularly to rule out an overlap",
-                          role_of(call, other), name_of(call, other));
+                          call_role(call, other), call_name(call, other));
     case OVERLAP_NONE: break;
     }
     return TKC_OK;
@@ -218,7 +219,7 @@ static Status check_named_update(Call *call, int result, const View *view, Diagn
     View updated_view = call_view(call, updated);
     if (!views_coincide(view, &updated_view))
         return BAD_TENSOR(diagnostic, call, result, "updates parameter '%s', so it must have its data and strides",
-                          name_of(call, updated));
+                          call_name(call, updated));
     call->overwritten_by[updated] = (int16_t)(result - call->input_count);
     return TKC_OK;
 }

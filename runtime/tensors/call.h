@@ -20,9 +20,9 @@ typedef struct {
 } Call;
 
 /* A tensor as it was given, "parameter" or "result", and its name. */
-const tkc_tensor *tensor_at(const Call *call, int tensor);
-const char *role_of(const Call *call, int tensor);
-const char *name_of(const Call *call, int tensor);
+const tkc_tensor *call_tensor(const Call *call, int tensor);
+const char *call_role(const Call *call, int tensor);
+const char *call_name(const Call *call, int tensor);
 
 /* These check the length of a list, but nothing in it. */
 Status open_call(Call *call, const Signature *signature, const tkc_tensor *inputs, size_t input_count, bool needs_data,

@@ -7,7 +7,7 @@ _Static_assert(TKC_ALIGNMENT % WORKSPACE_ALIGNMENT == 0, "the header must ask fo
 
 /* Only a tensor whose reach meets the workspace is worth a view, which would take much of a warm run. */
 static bool may_overlap(const Call *call, int tensor, const Precedent *precedent, const View *workspace) {
-    uintptr_t address = (uintptr_t)tensor_at(call, tensor)->data, start = (uintptr_t)workspace->data;
+    uintptr_t address = (uintptr_t)call_tensor(call, tensor)->data, start = (uintptr_t)workspace->data;
     Footprint reach = {address + precedent->reach.start, address + precedent->reach.end};
     if (!footprints_meet(reach, (Footprint){start, start + (size_t)workspace->shape.extents[0]})) return false;
     View view = call_view(call, tensor);
@@ -28,7 +28,7 @@ Status check_workspace(const Call *call, const Precedent *precedents, const tkc_
     View workspace = {options->workspace, TKC_U8, {1, {(int64_t)needed}}, {.strides = {1}}};
     for (int tensor = 0; needed && tensor < call->count; tensor++)
         if (may_overlap(call, tensor, &precedents[tensor], &workspace))
-            return BAD_ARGUMENT(diagnostic, "the workspace overlaps %s '%s'", role_of(call, tensor),
-                                name_of(call, tensor));
+            return BAD_ARGUMENT(diagnostic, "the workspace overlaps %s '%s'", call_role(call, tensor),
+                                call_name(call, tensor));
     return TKC_OK;
 }
