@@ -1,18 +1,21 @@
 #include "ir/schedule/peel.h"
 
+#include "ir/schedule/route.h"
 #include "ir/schedule/traffic.h"
 #include "ir/schedule/update.h"
 
 bool find_row_start(const Plan *plan, const Group *group, const Dimension *dimension, const Term *access,
                     Index *start) {
-    if (is_indirect(access)) return false;
-    Index axes[MAX_AXES];
-    domain_variables(group->pool, &group->domain, axes);
-    Index position = index_variable(group->pool, dimension->axes[0], dimension->extent);
-    dimension_coordinates(group->pool, &group->domain, dimension, position, axes);
-    Index rest = index_add(group->pool, index_substitute(group->pool, access->index, axes), -1, position);
-    *start = index_shift(rest, plan->buffers.items[access->buffer].layout.misalignment / type_size(access->type));
-    return !(rest.sum->variables & position.sum->variables);
+    if (!find_run_start(group, NULL, dimension, access, start)) return false;
+    start->offset += plan->buffers.items[access->buffer].layout.misalignment / type_size(access->type);
+    return true;
+}
+
+bool runs_backwards(const Group *group, const Dimension *dimension, const Term *access) {
+    Term mirrored = *access;
+    mirrored.index = index_add(group->pool, index_constant(0), -1, access->index);
+    Index start;
+    return find_run_start(group, NULL, dimension, &mirrored, &start);
 }
 
 Index leading_row_start(const Plan *plan, const Group *group, const Dimension *dimension) {
@@ -39,30 +42,80 @@ bool is_spliced(const Plan *plan, const Group *group, const Dimension *dimension
     Index start;
     if (term->kind != TERM_LOAD || term->operand_count || overwriter_of(plan, term) != NONE) return false;
     if (dimension->factors[LEVEL_WARP] * dimension->factors[LEVEL_LANE] < 4 * width) return false;
-    return width * type_size(term->type) >= VECTOR_BYTES / 2 && find_row_start(plan, group, dimension, term, &start) &&
-           !keeps_step(group, start, leading_row_start(plan, group, dimension), width);
+    if (width * type_size(term->type) < VECTOR_BYTES / 2) return false;
+    if (!find_row_start(plan, group, dimension, term, &start)) return runs_backwards(group, dimension, term);
+    return !keeps_step(group, start, leading_row_start(plan, group, dimension), width);
 }
 
-/* Each row is cut in its own way, so a thread must have one row only. */
-static const char *dimension_fault(const Schedule *schedule, const Group *group, int number) {
+int peeled_dimension_number(const Schedule *schedule) {
+    for (int number = 0; number < schedule->count; number++)
+        if (schedule->dimensions[number].is_peeled) return number;
+    return NONE;
+}
+
+/* How far one step along the dimension moves the start of a row. If the steps differ, `is_even` is false and this is a
+ * divisor of them all. */
+static int64_t find_step(const Group *group, const Dimension *dimension, Index start, bool *is_even) {
+    Index axes[MAX_AXES];
+    domain_variables(group->pool, &group->domain, axes);
+    Index position = index_variable(group->pool, dimension->axes[0], dimension->extent);
+    dimension_coordinates(group->pool, &group->domain, dimension, position, axes);
+    const Sum *sum = index_substitute(group->pool, start, axes).sum;
+    int64_t step = 0;
+    *is_even = true;
+    for (const Summand *part = sum->parts; part < sum->parts + sum->count; part++) {
+        if (!(atom_variables(part->atom) & position.sum->variables)) continue;
+        step = common_divisor(step, magnitude(part->scale));
+        *is_even &= part->atom->kind == ATOM_VARIABLE;
+    }
+    return step;
+}
+
+/* Spacing goes as far as the grid allows, but no further than to keep the rows' sectors in step. */
+Spacing find_spacing(const Plan *plan, const Group *group, const Schedule *schedule) {
+    int peeled = peeled_dimension_number(schedule);
+    int64_t width = schedule->dimensions[peeled].factors[LEVEL_VECTOR];
+    Index start = leading_row_start(plan, group, &schedule->dimensions[peeled]);
+    Spacing spacing = {.period = width * LINE_BYTES / VECTOR_BYTES};
+    for (int number = 0; number < schedule->count; number++) {
+        const Dimension *it = &schedule->dimensions[number];
+        bool has_several = schedule_slots(schedule, bit(number)) > 1 || it->factors[LEVEL_LOOP] > 1;
+        bool is_even;
+        spacing.spacings[number] = 1;
+        if (number == peeled || !it->axis_count || !(has_several || (dimension_axes(it) & group_reduced_axes(group))))
+            continue;
+        int64_t step = common_divisor(find_step(group, it, start, &is_even), spacing.period);
+        if (is_even && it->factors[LEVEL_VECTOR] == 1)
+            spacing.spacings[number] = common_divisor(it->factors[LEVEL_GRID], larger(2 * width / step, 1));
+        spacing.period = common_divisor(step * spacing.spacings[number], spacing.period);
+    }
+    return spacing;
+}
+
+static const char *rows_fault(const Plan *plan, const Group *group, const Schedule *schedule, int number) {
     const Dimension *dimension = &schedule->dimensions[number];
     Mask others = ALL_DIMENSIONS & ~bit(number);
+    bool has_several = schedule_slots(schedule, others) > 1 || schedule_factor(schedule, others, LEVEL_LOOP) > 1;
+    bool are_reduced = schedule_dimensions_of(schedule, group_reduced_axes(group)) & others;
+    if (!has_several && !are_reduced) return NULL;
+    if (dimension->factors[LEVEL_LOOP] > 1 || schedule->wait == WAIT_PARKED)
+        return "a peeled row that loops or is parked must be a thread's only one, and not reduced with others";
+    if (find_spacing(plan, group, schedule).period % dimension->factors[LEVEL_VECTOR])
+        return "the grid cannot give each block peeled rows that are cut alike";
+    return NULL;
+}
+
+const char *peeling_fault(const Plan *plan, const Group *group, const Schedule *schedule) {
+    int number = peeled_dimension_number(schedule);
+    if (number == NONE) return NULL;
+    const Dimension *dimension = &schedule->dimensions[number];
     int64_t width = dimension->factors[LEVEL_VECTOR];
-    if (!dimension->axis_count || (schedule_dimensions_of(schedule, group_reduced_axes(group)) & others))
-        return "no dimension but the peeled one can be reduced";
+    for (int other = number + 1; other < schedule->count; other++)
+        if (schedule->dimensions[other].is_peeled) return "only one dimension can be peeled";
     if (schedule->is_staged) return "a staged tile cannot be peeled";
-    if (schedule_slots(schedule, others) > 1 || schedule_factor(schedule, others, LEVEL_LOOP) > 1)
-        return "a thread would have several peeled rows";
     if (width < 2 || !is_power_of_two(width) || dimension->extent < 4 * width)
         return "a peeled row needs at least four vectors, whose width is a power of two";
     if (dimension->factors[LEVEL_WARP] * dimension->factors[LEVEL_LANE] < 2 * (width - 1))
         return "a peeled row needs a thread for each element of its two ends";
-    return NULL;
-}
-
-const char *peeling_fault(const Schedule *schedule, const Group *group) {
-    const char *fault = NULL;
-    for (int number = 0; number < schedule->count && !fault; number++)
-        if (schedule->dimensions[number].is_peeled) fault = dimension_fault(schedule, group, number);
-    return fault;
+    return rows_fault(plan, group, schedule, number);
 }

@@ -90,13 +90,15 @@ int64_t schedule_shared_bytes(const Plan *plan, const Group *group, const Schedu
     return round_up(bytes, DYNAMIC_ALIGNMENT) + DYNAMIC_ALIGNMENT;
 }
 
-Dimension *schedule_add_dimension(Schedule *schedule) {
-    Dimension *dimension = &schedule->dimensions[schedule->count++];
-    dimension->axis_count = 0;
-    dimension->extent = 1;
-    dimension->is_peeled = false;
-    for (int level = 0; level < LEVEL_COUNT; level++) dimension->factors[level] = 1;
+Dimension empty_dimension(void) {
+    Dimension dimension = {.extent = 1};
+    for (int level = 0; level < LEVEL_COUNT; level++) dimension.factors[level] = 1;
     return dimension;
+}
+
+Dimension *schedule_add_dimension(Schedule *schedule) {
+    schedule->dimensions[schedule->count] = empty_dimension();
+    return &schedule->dimensions[schedule->count++];
 }
 
 void dimension_add_axis(Dimension *dimension, const Domain *domain, int axis) {

@@ -87,7 +87,8 @@ int64_t schedule_exchange_bytes(const Schedule *schedule, const Group *group);
 /* That, and the arrays of the accesses that go through shared memory. */
 int64_t schedule_shared_bytes(const Plan *plan, const Group *group, const Schedule *schedule);
 
-/* A dimension of the axes so far, with every factor 1. */
+/* A new dimension has no axes, and every factor is 1. */
+Dimension empty_dimension(void);
 Dimension *schedule_add_dimension(Schedule *schedule);
 void dimension_add_axis(Dimension *dimension, const Domain *domain, int axis);
 

@@ -66,6 +66,6 @@ const char *schedule_fault(const Plan *plan, const Group *group, const Schedule 
     if (!fault) fault = launch_fault(schedule, &plan->target);
     FOR_EACH (const Term, term, group->terms)
         if (!fault) fault = line_fault(plan, group, schedule, term);
-    if (!fault) fault = peeling_fault(schedule, group);
+    if (!fault) fault = peeling_fault(plan, group, schedule);
     return fault ? fault : memory_fault(plan, group, schedule);
 }

@@ -25,7 +25,7 @@ static int compare_elements(const void *left, const void *right) {
 static bool is_at(const Element *element, const Element *first, int64_t lane) {
     return element->memory == first->memory && element->guard == first->guard &&
            element->point.slot == first->point.slot && element->point.base == first->point.base &&
-           element->is_spliced == first->is_spliced &&
+           element->most_spliced == first->most_spliced &&
            index_equal(element->point.index, index_shift(first->point.index, lane));
 }
 
@@ -62,8 +62,7 @@ static Run longest_run(const Lowering *lowering, bool loads, const Element *firs
          lanes++) {
         do next++;
         while (loads && next < end && is_at(next, first, lanes - 1));
-        bool splices =
-            first->is_spliced && lanes <= lowering->margin && lanes * type_size(run.type) >= VECTOR_BYTES / 2;
+        bool splices = lanes <= first->most_spliced && lanes * type_size(run.type) >= VECTOR_BYTES / 2;
         if (!is_power_of_two(lanes) || !(splices || starts_vector(lowering, first, lanes))) continue;
         run.end = next;
         run.lanes = lanes;

@@ -43,14 +43,23 @@ static Index index_at(const Lowering *lowering, TermId id, int slot) {
     return state->indices[twin];
 }
 
-Point point_at(const Lowering *lowering, TermId id, int slot) {
-    Point point = {.index = index_at(lowering, id, slot)};
-    point.anchor = lowering->terms[id].indices[0].offset;
-    FOR_EACH_BIT (number, point.index.sum->variables >> VARIABLE_VECTOR) {
+static Point in_slot(const Lowering *lowering, Index index, Index first, int slot) {
+    Point point = {index, .anchor = first.offset};
+    FOR_EACH_BIT (number, index.sum->variables >> VARIABLE_VECTOR) {
         const Step *step = &lowering->slots[slot].steps[number];
         point.slot += step->part - step->lane_part;
     }
     return point;
+}
+
+Point point_at(const Lowering *lowering, TermId id, int slot) {
+    Index index = index_at(lowering, id, slot);
+    return in_slot(lowering, index, lowering->terms[id].indices[0], slot);
+}
+
+Point point_of(const Lowering *lowering, Index index, int slot) {
+    Index first = index_substitute(lowering->pool, index, lowering->slots[0].axes);
+    return in_slot(lowering, substitute_near(lowering, index, &lowering->slots[slot], first), first, slot);
 }
 
 static Type index_type(Index index) {
@@ -99,7 +108,7 @@ static ValueId emit_thread_atom(Lowering *lowering, const Atom *atom) {
 /* A vector's number is left as two parts: that of slot 0, and the constant that the slot is ahead of it. */
 static Address emit_atom(Lowering *lowering, const Atom *atom, int slot) {
     if (atom_variables(atom) == bit(VARIABLE_THREAD)) return (Address){emit_thread_atom(lowering, atom), 0};
-    if (atom->variable == VARIABLE_HEAD) return (Address){emit_head(lowering), 0};
+    if (atom->variable == VARIABLE_HEAD) return (Address){lowering->head, 0};
     if (atom->variable == VARIABLE_END) return (Address){emit_end_position(lowering), 0};
     if (atom->kind == ATOM_VARIABLE) {
         int number = atom->variable - VARIABLE_VECTOR;

@@ -1,6 +1,5 @@
 /* The two ends of a peeled row. Its head reaches to the first aligned element, its body is whole vectors, and its tail
  * is what is left. The head and the tail together are its ends. */
-#include "ir/schedule/peel.h"
 #include "passes/lower/lowering.h"
 
 static const Dimension *peeled_dimension(const Lowering *lowering) {
@@ -16,14 +15,13 @@ static int64_t find_boundary(const Lowering *lowering) {
     int64_t width = width_of(lowering);
     int64_t threads = dimension->factors[LEVEL_WARP] * dimension->factors[LEVEL_LANE];
     int64_t room = smaller(threads - width - 2 * lowering->margin, dimension->extent / 8);
-    return larger(width, smaller(power_of_two_at_most(room), width * LINE_BYTES / VECTOR_BYTES));
+    return larger(width, smaller(power_of_two_at_most(room), lowering->spacing.period));
 }
 
 void plan_ends(Lowering *lowering) {
-    lowering->peeled = NONE;
-    for (int number = 0; number < lowering->schedule->count; number++)
-        if (lowering->schedule->dimensions[number].is_peeled) lowering->peeled = number;
+    lowering->peeled = peeled_dimension_number(lowering->schedule);
     if (lowering->peeled == NONE) return;
+    lowering->spacing = find_spacing(lowering->plan, lowering->group, lowering->schedule);
     for (TermId id = 0; id < lowering->group->terms.count; id++) {
         if (!is_spliced(lowering->plan, lowering->group, peeled_dimension(lowering), group_term(lowering->group, id)))
             continue;
@@ -33,19 +31,25 @@ void plan_ends(Lowering *lowering) {
     lowering->boundary = find_boundary(lowering);
 }
 
-ValueId emit_head(Lowering *lowering) {
+/* All of a thread's rows are cut as its first is. */
+void find_head(Lowering *lowering) {
     Builder *builder = lowering->builder;
+    Mask looped = schedule_dimensions_at(lowering->schedule, LEVEL_LOOP) & ~bit(lowering->peeled);
+    Index leading = leading_row_start(lowering->plan, lowering->group, peeled_dimension(lowering));
+    lowering->row_start = index_substitute(lowering->pool, leading, lowering->slots[0].axes);
+    FOR_EACH_BIT (number, looped) move_to_vector(lowering, number, emit_first_vector(lowering, number));
     ValueId start = emit_index(lowering, (Point){lowering->row_start, .anchor = lowering->row_start.offset});
+    FOR_EACH_BIT (number, looped) move_to_vector(lowering, number, NONE);
     ValueId margin = emit_integer(builder, TKC_U32, lowering->margin);
     ValueId negated = UNARY(NEGATE, BINARY(ADD, emit_cast(builder, TKC_U32, start), margin));
-    return BINARY(ADD, BINARY(AND, negated, emit_integer(builder, TKC_U32, lowering->boundary - 1)), margin);
+    lowering->head = BINARY(ADD, BINARY(AND, negated, emit_integer(builder, TKC_U32, lowering->boundary - 1)), margin);
 }
 
 ValueId emit_body(Lowering *lowering) {
     Builder *builder = lowering->builder;
     ValueId extent = emit_extent(lowering, lowering->peeled);
     Type type = type_of(builder, extent);
-    ValueId rest = BINARY(SUBTRACT, extent, emit_cast(builder, type, emit_head(lowering)));
+    ValueId rest = BINARY(SUBTRACT, extent, emit_cast(builder, type, lowering->head));
     ValueId whole = BINARY(AND, rest, emit_integer(builder, type, -width_of(lowering)));
     return BINARY(ADD, whole, emit_integer(builder, type, -lowering->margin));
 }
@@ -63,7 +67,7 @@ ValueId emit_end_position(Lowering *lowering) {
     Builder *builder = lowering->builder;
     ValueId body = emit_body(lowering);
     ValueId place = emit_end_place(lowering);
-    ValueId is_head = BINARY(LESS, place, emit_head(lowering));
+    ValueId is_head = BINARY(LESS, place, lowering->head);
     place = emit_cast(builder, type_of(builder, body), place);
     return WHERE(is_head, place, BINARY(ADD, place, body));
 }

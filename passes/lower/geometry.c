@@ -1,5 +1,4 @@
 /* Where a thread is: which vector of each dimension its slots hold, and whether they lie inside the domain. */
-#include "ir/schedule/peel.h"
 #include "passes/lower/lowering.h"
 
 static const Dimension *dimension_at(const Lowering *lowering, int number) {
@@ -21,6 +20,10 @@ static int64_t level_stride(const Dimension *dimension, Level level) {
 }
 
 static int64_t threads_along(const Dimension *dimension) { return level_stride(dimension, LEVEL_UNROLL); }
+
+static int64_t spacing_along(const Lowering *lowering, int number) {
+    return lowering->peeled == NONE ? 1 : lowering->spacing.spacings[number];
+}
 
 /* ---- Within the block ---- */
 
@@ -107,11 +110,12 @@ static void place_steps(Lowering *lowering, int number, int stride) {
         Slot *slot = &lowering->slots[i];
         int step = i / stride % steps;
         int lane = step < in_vectors ? step % width : step;
-        slot->steps[number] = (Step){.part = step * stride,
-                                     .lane_part = lane * stride,
-                                     .lane = lane,
-                                     .is_inside = NONE,
-                                     .vectors = (step - lane) / width * threads_along(dimension)};
+        slot->steps[number] =
+            (Step){.part = step * stride,
+                   .lane_part = lane * stride,
+                   .lane = lane,
+                   .is_inside = NONE,
+                   .vectors = (step - lane) / width * threads_along(dimension) * spacing_along(lowering, number)};
         const Slot *twin = &lowering->slots[slot->steps[number].lane_part];
         if (twin == slot)
             dimension_coordinates(lowering->pool, &lowering->group->domain, dimension,
@@ -143,9 +147,7 @@ void place_slots(Lowering *lowering) {
         place_dimension(lowering, number, stride);
         stride *= (int)schedule_slots(lowering->schedule, bit(number));
     }
-    if (lowering->peeled == NONE) return;
-    Index start = leading_row_start(lowering->plan, lowering->group, dimension_at(lowering, lowering->peeled));
-    lowering->row_start = index_substitute(lowering->pool, start, lowering->slots[0].axes);
+    if (lowering->peeled != NONE) find_head(lowering);
 }
 
 Index position_in_tile(const Lowering *lowering, int slot, int number) {
@@ -188,11 +190,14 @@ ValueId emit_grid_place(Lowering *lowering, int wanted) {
     }
 }
 
-ValueId emit_block_place(Lowering *lowering, int number) {
+static ValueId with_rank(Lowering *lowering, int number, ValueId place) {
     int64_t size = dimension_at(lowering, number)->factors[LEVEL_CLUSTER];
-    ValueId place = emit_grid_place(lowering, number);
     if (size == 1) return place;
     return emit_step(lowering->builder, emit_rank(lowering), place, emit_integer(lowering->builder, TKC_U32, size));
+}
+
+ValueId emit_block_place(Lowering *lowering, int number) {
+    return with_rank(lowering, number, emit_grid_place(lowering, number));
 }
 
 static Type type_up_to(int64_t highest) { return highest <= UINT32_MAX ? TKC_U32 : TKC_I64; }
@@ -208,7 +213,13 @@ ValueId emit_first_vector(Lowering *lowering, int number) {
     ValueId in_block = emit_cast(builder, type, emit_index(lowering, (Point){.index = lowering->places[number]}));
     if (!has_bit(lowering->gridded, number) && dimension->factors[LEVEL_CLUSTER] == 1) return in_block;
     ValueId stride = emit_integer(builder, type, level_stride(dimension, LEVEL_CLUSTER));
-    return emit_step(builder, in_block, emit_block_place(lowering, number), stride);
+    if (spacing_along(lowering, number) == 1)
+        return emit_step(builder, in_block, emit_block_place(lowering, number), stride);
+    ValueId spacing = emit_integer(builder, TKC_U32, spacing_along(lowering, number));
+    ValueId place = emit_grid_place(lowering, number);
+    ValueId tile = with_rank(lowering, number, BINARY(QUOTIENT, place, spacing));
+    return emit_step(builder, emit_cast(builder, type, BINARY(REMAINDER, place, spacing)),
+                     emit_step(builder, in_block, tile, stride), spacing);
 }
 
 ValueId emit_vector(Lowering *lowering, int number) {
@@ -259,6 +270,7 @@ static ValueId emit_mask(Lowering *lowering, const Step *step, int number) {
     int64_t ahead = step->vectors * width + step->lane;
     int64_t last_turn = dimension_coverage(dimension) - width * level_stride(dimension, LEVEL_CLUSTER);
     bool is_sure = last_turn + width * (threads_along(dimension) - 1) + ahead < sure_extent(lowering, number);
+    is_sure &= spacing_along(lowering, number) == 1;
     if (is_sure || is_fixed(lowering, number)) return emit_constant(builder, TKC_BOOL, is_sure);
     ValueId limit = dimension->is_peeled ? emit_body(lowering) : emit_extent(lowering, number);
     Type type = type_of(builder, limit);

@@ -6,6 +6,7 @@
 #ifndef PASSES_LOWER_LOWERING_H
 #define PASSES_LOWER_LOWERING_H
 
+#include "ir/schedule/peel.h"
 #include "ir/schedule/route.h"
 #include "passes/emit/builder.h"
 
@@ -62,6 +63,8 @@ typedef struct {
     Index row_start;  /* Where that one starts in memory. */
     int64_t margin;   /* What each of its ends takes for the sake of splicing. */
     int64_t boundary; /* The elements to a multiple of which its body is aligned. */
+    Spacing spacing;  /* Of its rows. */
+    ValueId head;     /* The elements before its body. */
 
     Mask open_loops;
     Mask masked;           /* The dimensions in which a slot may lie past the extent. */
@@ -114,11 +117,12 @@ ValueId emit_is_inside(Lowering *lowering, int slot, Mask dimensions);
 
 /* ---- ends.c: a peeled row ---- */
 
-/* Sets `peeled`, `margin` and `boundary`, and marks the loads that are spliced. */
+/* The first sets `peeled`, `margin`, `boundary` and `spacing`, and marks the loads that are spliced. The second sets
+ * `row_start` and `head`, once the slots are placed. */
 void plan_ends(Lowering *lowering);
+void find_head(Lowering *lowering);
 
-/* The elements before its whole vectors, and in them. */
-ValueId emit_head(Lowering *lowering);
+/* The elements in its whole vectors. */
 ValueId emit_body(Lowering *lowering);
 
 /* This thread's element of the row's ends, and whether it has one. */
@@ -142,8 +146,9 @@ typedef struct {
     int64_t base_divisor;
 } Point;
 
-/* Where a term's index is in a slot. */
+/* Where a term's index is in a slot, and where any index over the group's axes is. */
 Point point_at(const Lowering *lowering, TermId id, int slot);
+Point point_of(const Lowering *lowering, Index index, int slot);
 
 /* A value, and a constant that an access can add to it for nothing. */
 typedef struct {
@@ -168,7 +173,7 @@ typedef struct {
     ValueId guard;
     ValueId *value; /* What to store, or where to put what is loaded. */
     Origin origin;
-    bool is_spliced;
+    int most_spliced; /* The lanes that a load off alignment may take from two aligned vectors, or 0. */
 } Element;
 
 typedef ARRAY(Element) Elements;
@@ -246,8 +251,26 @@ ValueId read_sorted(Lowering *lowering, TermId id, int slot);
 void stage_in(Lowering *lowering);
 void stage_out(Lowering *lowering);
 
-/* Where such an access has a slot's element. */
-Point staged_point(Lowering *lowering, TermId id, int slot);
+/* Such an access's element in shared memory, for one in global memory. */
+Element staged_element(Lowering *lowering, TermId id, int slot, Element global);
+
+/* The two sides of a move between the memories. */
+typedef struct {
+    Elements global, shared;
+} Move;
+
+void emit_move(Lowering *lowering, TermId id, Move *move);
+
+/* Covers the same tile with vectors of this width, taking as many of the lanes and warps as divide it. */
+void deal_threads(Dimension *dimension, int64_t width, int64_t *lanes, int64_t *warps);
+
+/* Where the slot's row or run starts in the shared array. It is counted over all the dimensions but these. */
+Index place_of_row(const Lowering *lowering, const Route *route, Mask along, int slot);
+
+/* ---- runs.c: runs of a staged tile ---- */
+
+void move_runs(Lowering *lowering, TermId id);
+Element run_element(Lowering *lowering, TermId id, int slot, Element element);
 
 /* ---- tally.c: scatters that add up in shared memory first ---- */
 

@@ -134,24 +134,18 @@ Element global_element(Lowering *lowering, TermId id, int slot) {
     Point point = point_at(lowering, id, slot);
     if (stores && store_copies(lowering->group, term) > 1) point = in_own_copy(lowering, term, point);
     if (is_indirect(term)) point = with_offset(lowering, term, slot, point);
-    bool is_in_body = has_bit(point.index.sum->variables, VARIABLE_HEAD);
-    return (Element){
-        lowering->terms[id].memory, point, guard, value, term->origin, lowering->terms[id].is_spliced && is_in_body};
+    bool splices = lowering->terms[id].is_spliced && has_bit(point.index.sum->variables, VARIABLE_HEAD);
+    return (Element){lowering->terms[id].memory,         point, guard, value, term->origin,
+                     splices ? (int)lowering->margin : 0};
 }
 
-/* The ends of a peeled row wait in registers. A run's array has room for every slot, so the only mask that it needs
- * is the one that keeps a store off the next row. */
+/* The ends of a peeled row wait in registers. */
 static Element element_at(Lowering *lowering, TermId id, int slot) {
     Element element = global_element(lowering, id, slot);
     bool is_end = lowering->peeled != NONE && slot == lowering->slot_count - 1;
-    const Route *route = &lowering->routes[id];
-    if (route->kind == ROUTE_TALLY) return tallied_element(lowering, id, element);
-    if (route->kind == ROUTE_DIRECT || is_end) return element;
-    if (route->kind == ROUTE_RUN)
-        element.guard =
-            emit_is_inside(lowering, slot, group_term(lowering->group, id)->kind == TERM_STORE ? bit(route->inner) : 0);
-    return (Element){lowering->terms[id].staging, staged_point(lowering, id, slot), element.guard, element.value,
-                     .origin = element.origin};
+    RouteKind kind = lowering->routes[id].kind;
+    if (kind == ROUTE_TALLY) return tallied_element(lowering, id, element);
+    return kind == ROUTE_DIRECT || is_end ? element : staged_element(lowering, id, slot, element);
 }
 
 static void list_elements(Lowering *lowering, TermId id, int first, int end, Elements *elements) {
@@ -181,6 +175,7 @@ void access_all(Lowering *lowering, const TermList *terms, TermKind kind) {
 static bool stores_by_vector(const Lowering *lowering, const Sweep *sweep) {
     const Dimension *fastest = &lowering->schedule->dimensions[lowering->schedule->fastest];
     if (sweep->reductions.count || !group_reduced_axes(lowering->group)) return false;
+    if (lowering->peeled != NONE && schedule_slots(lowering->schedule, ~bit(lowering->peeled)) > 1) return false;
     if (!fastest->axis_count || fastest->factors[LEVEL_LANE] == 1 || fastest->factors[LEVEL_VECTOR] == 1) return false;
     FOR_EACH (const TermId, id, sweep->sinks) {
         Index index = group_term(lowering->group, *id)->index;

@@ -14,8 +14,10 @@ static void prefetch_loads(Lowering *lowering, const Sweep *sweep, int number, V
     FOR_EACH (const TermId, id, needed) {
         const Term *term = group_term(lowering->group, *id);
         Mask varies = lowering->terms[*id].varies;
-        if (term->kind != TERM_LOAD || term->operand_count || lowering->routes[*id].kind != ROUTE_DIRECT) continue;
+        RouteKind route = lowering->routes[*id].kind;
+        if (term->kind != TERM_LOAD || term->operand_count || (route != ROUTE_DIRECT && route != ROUTE_RUN)) continue;
         for (int slot = 0; slot < lowering->end_slot && has_bit(varies, number) && !(varies & unopened); slot++) {
+            if (route == ROUTE_RUN && lowering->slots[slot].steps[lowering->schedule->fastest].lane) continue;
             Element element = global_element(lowering, *id, slot);
             element.guard = BINARY(AND, element.guard, exists);
             PUSH(lowering->plan->arena, &elements, element);

@@ -10,18 +10,7 @@ static Index thread_index(const Lowering *lowering) {
     return index_variable(lowering->pool, VARIABLE_THREAD, schedule_threads(lowering->schedule));
 }
 
-/* The two sides of a move. */
-typedef struct {
-    Elements global, shared;
-} Move;
-
-static void add_element(Lowering *lowering, Move *move, TermId id, Element global, Point shared) {
-    PUSH(lowering->plan->arena, &move->global, global);
-    PUSH(lowering->plan->arena, &move->shared,
-         (Element){lowering->terms[id].staging, shared, global.guard, .origin = global.origin});
-}
-
-static void emit_move(Lowering *lowering, TermId id, Move *move) {
+void emit_move(Lowering *lowering, TermId id, Move *move) {
     if (group_term(lowering->group, id)->kind == TERM_LOAD)
         emit_transfer(lowering, &move->global, &move->shared);
     else
@@ -32,7 +21,9 @@ static void move_slots(Lowering *lowering, TermId id, Point (*place)(Lowering *l
     Move move = {0};
     for (int slot = 0; slot < lowering->slot_count - (lowering->peeled != NONE); slot++) {
         Element global = global_element(lowering, id, slot);
-        add_element(lowering, &move, id, global, place(lowering, id, slot));
+        PUSH(lowering->plan->arena, &move.global, global);
+        PUSH(lowering->plan->arena, &move.shared,
+             (Element){lowering->terms[id].staging, place(lowering, id, slot), global.guard, .origin = global.origin});
     }
     emit_move(lowering, id, &move);
 }
@@ -64,114 +55,33 @@ static void park(Lowering *lowering, const TermList *loads) {
     load_ahead(lowering, looped);
 }
 
-/* ---- Runs of rows ---- */
-
-/* The block's part of an access. It starts as far off alignment in shared memory as it does in global. */
-typedef struct {
-    int width;
-    ValueId start, skew;
-    ValueId length, head, body;
-    ValueId row_length;
-} RowRun;
-
-static RowRun find_run(Lowering *lowering, TermId id) {
-    Builder *builder = lowering->builder;
-    const Term *term = group_term(lowering->group, id);
-    const Route *route = &lowering->routes[id];
-    const Dimension *rows = dimension_at(lowering, route->outer);
-    const Dimension *row = dimension_at(lowering, route->inner);
-    int64_t first;
-    is_one_run(lowering->group, rows, row, term, &first);
-    bool is_short = first >= 0 && first + dimension_coverage(rows) * dimension_coverage(row) < INT32_MAX;
-    Type type = is_short ? TKC_I32 : TKC_I64;
-    RowRun run = {VECTOR_BYTES / type_size(term->type), .row_length = emit_extent(lowering, route->inner)};
-
-    ValueId tile = emit_integer(builder, type, dimension_tile(rows));
-    ValueId first_row = BINARY(MULTIPLY, emit_cast(builder, type, emit_block_place(lowering, route->outer)), tile);
-    ValueId rows_left = BINARY(SUBTRACT, emit_cast(builder, type, emit_extent(lowering, route->outer)), first_row);
-    ValueId own_rows = BINARY(MAXIMUM, BINARY(MINIMUM, rows_left, tile), emit_integer(builder, type, 0));
-    run.length = BINARY(MULTIPLY, emit_cast(builder, TKC_U32, own_rows), run.row_length);
-    ValueId offset =
-        first ? emit_integer_size(builder, (Role){"offset", (Mask)id}, type, first) : emit_integer(builder, type, 0);
-    run.start = emit_step(builder, offset, run.row_length, first_row);
-
-    int64_t misalignment = lowering->plan->buffers.items[term->buffer].layout.misalignment / type_size(term->type);
-    ValueId low_bits = emit_integer(builder, TKC_U32, run.width - 1);
-    bool blocks_keep_step = dimension_tile(rows) % run.width == 0;
-    ValueId lead = blocks_keep_step ? emit_integer(builder, TKC_U32, first) : emit_cast(builder, TKC_U32, run.start);
-    run.skew = BINARY(AND, BINARY(ADD, lead, emit_integer(builder, TKC_U32, misalignment)), low_bits);
-    run.head = BINARY(AND, UNARY(NEGATE, run.skew), low_bits);
-    if (!is_constant(builder, run.head, 0)) run.head = BINARY(MINIMUM, run.head, run.length);
-    run.body = BINARY(AND, BINARY(SUBTRACT, run.length, run.head), UNARY(NOT, low_bits));
-    return run;
-}
-
-static Point run_point(Lowering *lowering, TermId id, int slot) {
-    const Route *route = &lowering->routes[id];
-    RowRun run = find_run(lowering, id);
-    ValueId row = emit_index(lowering, (Point){.index = position_in_tile(lowering, slot, route->outer)});
-    return (Point){position_in_tile(lowering, slot, route->inner), .is_shared = true,
-                   .base = emit_step(lowering->builder, run.skew, row, run.row_length), .base_divisor = 1};
-}
-
-/* Adds the element that lies `index` past `base` in the run. The divisor is that of its base in both memories. */
-static void add_from_run(Lowering *lowering, Move *move, TermId id, const RowRun *run, Point at, ValueId guard) {
-    Builder *builder = lowering->builder;
-    const Term *term = group_term(lowering->group, id);
-    int misalignment = lowering->plan->buffers.items[term->buffer].layout.misalignment / type_size(term->type);
-    Type type = type_of(builder, run->start);
-    Point global = at;
-    global.index.offset -= misalignment;
-    global.base = BINARY(ADD, BINARY(ADD, run->start, emit_cast(builder, type, at.base)),
-                         emit_integer(builder, type, misalignment));
-    at.base = BINARY(ADD, run->skew, at.base);
-    add_element(lowering, move, id, (Element){lowering->terms[id].memory, global, guard, .origin = term->origin}, at);
-}
-
-static void move_run(Lowering *lowering, TermId id) {
-    Builder *builder = lowering->builder;
-    RowRun run = find_run(lowering, id);
-    int64_t step = (int64_t)run.width * schedule_threads(lowering->schedule);
-    Move body = {0};
-    for (int64_t first = 0; first < lowering->routes[id].count - run.width; first += step) {
-        Index vector = index_add(lowering->pool, index_constant(first), run.width, thread_index(lowering));
-        ValueId guard = BINARY(LESS, emit_index(lowering, (Point){.index = vector}), run.body);
-        for (int lane = 0; lane < run.width; lane++)
-            add_from_run(lowering, &body, id, &run,
-                         (Point){index_shift(vector, lane), .base = run.head, .base_divisor = run.width}, guard);
-    }
-    emit_move(lowering, id, &body);
-
-    Move ends = {0};
-    ValueId thread = emit_index(lowering, (Point){.index = thread_index(lowering)});
-    ValueId position = WHERE(BINARY(LESS, thread, run.head), thread, BINARY(ADD, thread, run.body));
-    add_from_run(lowering, &ends, id, &run,
-                 (Point){index_constant(0), .is_shared = true, .base = position, .base_divisor = 1},
-                 BINARY(LESS, position, run.length));
-    emit_move(lowering, id, &ends);
-}
-
 /* ---- Transposed tiles ---- */
 
-/* The rows that one thread's vector crosses make a band, and the padding lies between the bands. */
-static Point tile_point(Lowering *lowering, TermId id, int slot) {
+Index place_of_row(const Lowering *lowering, const Route *route, Mask along, int slot) {
     IndexPool *pool = lowering->pool;
-    const Route *route = &lowering->routes[id];
-    Index row = position_in_tile(lowering, slot, route->outer);
-    int64_t rows = dimension_tile(dimension_at(lowering, route->outer));
-    for (int number = 0; number < lowering->schedule->count; number++) {
-        if (number == route->outer || number == route->inner) continue;
+    int fastest = lowering->grid->fastest;
+    Index row = index_constant(0);
+    int64_t rows = 1;
+    for (int i = 0; i < lowering->schedule->count; i++) {
+        int number = (fastest + i) % lowering->schedule->count;
+        if (has_bit(along, number)) continue;
         row = index_add(pool, row, rows, position_in_tile(lowering, slot, number));
         rows *= dimension_tile(dimension_at(lowering, number));
     }
-    int64_t band = lowering->grid->dimensions[route->outer].factors[LEVEL_VECTOR];
-    Index index = index_add(pool, position_in_tile(lowering, slot, route->inner),
-                            dimension_tile(dimension_at(lowering, route->inner)), index_modulo(pool, row, band));
-    return (Point){index_add(pool, index, route->pitch, index_divide(pool, row, band)), .is_shared = true};
+    Index in_band = index_add(pool, index_constant(0), route->span, index_modulo(pool, row, route->band));
+    return index_add(pool, in_band, route->pitch, index_divide(pool, row, route->band));
 }
 
-static void deal_threads(Dimension *dimension, int64_t *lanes, int64_t *warps) {
-    int64_t vectors = dimension_tile(dimension) / dimension->factors[LEVEL_VECTOR];
+static Point tile_point(Lowering *lowering, TermId id, int slot) {
+    const Route *route = &lowering->routes[id];
+    Index row = place_of_row(lowering, route, bit(route->inner), slot);
+    return (Point){index_add(lowering->pool, row, 1, position_in_tile(lowering, slot, route->inner)),
+                   .is_shared = true};
+}
+
+void deal_threads(Dimension *dimension, int64_t width, int64_t *lanes, int64_t *warps) {
+    int64_t vectors = dimension_tile(dimension) / width;
+    dimension->factors[LEVEL_VECTOR] = width;
     *lanes /= dimension->factors[LEVEL_LANE] = common_divisor(vectors, *lanes);
     vectors /= dimension->factors[LEVEL_LANE];
     *warps /= dimension->factors[LEVEL_WARP] = common_divisor(vectors, *warps);
@@ -184,9 +94,9 @@ static Schedule turned_schedule(const Schedule *schedule, int inner) {
     int64_t lanes = WARP_SIZE;
     int64_t warps = schedule_threads(schedule) / WARP_SIZE;
     turned.fastest = inner;
-    deal_threads(&turned.dimensions[inner], &lanes, &warps);
+    deal_threads(&turned.dimensions[inner], turned.dimensions[inner].factors[LEVEL_VECTOR], &lanes, &warps);
     for (int number = schedule->count - 1; number >= 0; number--)
-        if (number != inner) deal_threads(&turned.dimensions[number], &lanes, &warps);
+        if (number != inner) deal_threads(&turned.dimensions[number], 1, &lanes, &warps);
     return turned;
 }
 
@@ -203,9 +113,12 @@ static void move_tile(Lowering *lowering, TermId id) {
 
 /* ---- All of them ---- */
 
-Point staged_point(Lowering *lowering, TermId id, int slot) {
+Element staged_element(Lowering *lowering, TermId id, int slot, Element global) {
     RouteKind kind = lowering->routes[id].kind;
-    return (kind == ROUTE_PARKED ? parked_point : kind == ROUTE_RUN ? run_point : tile_point)(lowering, id, slot);
+    Element element = {lowering->terms[id].staging, .guard = global.guard, global.value, global.origin};
+    if (kind == ROUTE_RUN) return run_element(lowering, id, slot, element);
+    element.point = (kind == ROUTE_PARKED ? parked_point : tile_point)(lowering, id, slot);
+    return element;
 }
 
 static TermList routed_terms(const Lowering *lowering, TermKind kind) {
@@ -229,14 +142,15 @@ static void declare_arrays(Lowering *lowering, const TermList *terms) {
                          lowering->routes[*id].count,
                          .is_written = true,
                          .is_dynamic = true,
-                         .is_padded = lowering->routes[*id].kind == ROUTE_RUN && term->kind == TERM_LOAD};
+                         .is_padded = lowering->routes[*id].kind == ROUTE_RUN};
         lowering->terms[*id].staging = PUSH(lowering->plan->arena, &lowering->builder->kernel->memories, memory);
     }
 }
 
 static void move_tiles(Lowering *lowering, const TermList *terms, const char *comment) {
     emit_comment(lowering->builder, comment);
-    FOR_EACH (const TermId, id, *terms) (lowering->routes[*id].kind == ROUTE_RUN ? move_run : move_tile)(lowering, *id);
+    FOR_EACH (const TermId, id, *terms)
+        (lowering->routes[*id].kind == ROUTE_RUN ? move_runs : move_tile)(lowering, *id);
 }
 
 void stage_in(Lowering *lowering) {

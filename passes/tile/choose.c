@@ -16,6 +16,8 @@ static void tile_by_kind(Tiler *tiler) {
     const Group *group = tiler->survey.group;
     give_vector(tiler, tiler->schedule->fastest);
     if (tiler->survey.across == NONE && !group_has_scan(group) && !group_has_sorting(group)) try_peeling(tiler);
+    if (group_has_scan(group) && group->shared_out && tiler->reduced == bit(tiler->schedule->fastest))
+        try_staging_runs(tiler);
     round_reduced_extents(tiler);
     if (group_has_sorting(group))
         tile_sorting(tiler);

@@ -1,7 +1,7 @@
 /* Reductions across the fastest axis, alone or together with reductions along it. */
 #include "passes/tile/tiler.h"
 
-enum { LINE_VECTORS = LINE_BYTES / VECTOR_BYTES, MOST_RUNNING = 32 /* Values that a thread keeps for its columns. */ };
+enum { MOST_RUNNING = 32 /* Values that a thread keeps for its columns. */ };
 
 /* A block takes a strip of columns: one line wide if it must be parked or if the strips are few, and otherwise wider,
  * the more so where rows do not start on lines. A narrow table leaves lanes over, which take the next rows. */
@@ -58,6 +58,13 @@ static int64_t row_unrolling(const Tiler *tiler, int64_t wanted) {
     return smaller(smaller(wanted, MOST_RUNNING / larger(running_values(tiler), 1)), spare_slots(tiler));
 }
 
+/* The blocks come in sets, whose rows interleave, so that each block's rows are peeled alike. */
+static void space_rows(Tiler *tiler) {
+    int64_t *blocks = factor(tiler, tiler->crossing, LEVEL_GRID);
+    int64_t width = *factor(tiler, tiler->schedule->fastest, LEVEL_VECTOR);
+    if (!tiler->survey.group->parts && *blocks > width) *blocks -= *blocks % (*blocks > 8 * width ? 2 * width : width);
+}
+
 /* A block holds whole rows, and each thread keeps the running results of its own columns as the loop goes down. A row
  * too long for that is left with a loop, which the schedule's verifier refuses. */
 void tile_rows_and_columns(Tiler *tiler) {
@@ -69,8 +76,10 @@ void tile_rows_and_columns(Tiler *tiler) {
     give(tiler, row, LEVEL_WARP, threads / WARP_SIZE);
     if (give(tiler, tiler->crossing, LEVEL_LANE, lanes) == 1)
         give(tiler, tiler->crossing, LEVEL_WARP, threads / 2 / schedule_threads(tiler->schedule));
-    give(tiler, tiler->crossing, LEVEL_UNROLL, smaller(unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT), 4));
+    give(tiler, tiler->crossing, LEVEL_UNROLL,
+         smaller(unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT), schedule_slots(tiler->schedule, bit(row)) > 2 ? 4 : 8));
     int64_t in_block = schedule_threads(tiler->schedule);
     share_out(tiler, tiler->target->multiprocessors * larger(threads / in_block, 1) * in_block);
+    if (dimension_of(tiler, row)->is_peeled) space_rows(tiler);
     if (dimension_remaining(dimension_of(tiler, tiler->crossing)) > 1) tiler->schedule->prefetch = 1;
 }

@@ -18,6 +18,22 @@ static int add_dimension(Tiler *tiler, Mask axes, int innermost) {
     return tiler->schedule->count - 1;
 }
 
+/* The last two dimensions of a transpose are its sides. The other axes join the first of them, so that small matrices
+ * fill a block, unless its tiles must be runs. */
+static void gather_sides(Tiler *tiler, Mask parallel) {
+    const Survey *survey = &tiler->survey;
+    Schedule *schedule = tiler->schedule;
+    int fastest = 0;
+    tiler->sides = tiler->is_plain ? SIDES_ALIGNED : choose_sides(survey, &fastest);
+    const Dimension *across = &survey->sides[1 - fastest];
+    Mask others = parallel & ~(dimension_axes(&survey->sides[0]) | dimension_axes(&survey->sides[1]));
+    Dimension *first = dimension_of(tiler, add_dimension(tiler, others, NONE));
+    if (others && tiler->sides >= SIDES_CROSSING_RUNS) first = schedule_add_dimension(schedule);
+    for (int i = 0; i < across->axis_count; i++) dimension_add_axis(first, &survey->group->domain, across->axes[i]);
+    *schedule_add_dimension(schedule) = survey->sides[fastest];
+    tiler->parallel = schedule->fastest = schedule->count - 1;
+}
+
 /* Among `axes`, a largest set that every reduction treats alike and whose loops can enclose the others', or 0. */
 static Mask outermost_class(const Group *group, Mask axes) {
     Mask class = axes;
@@ -68,10 +84,10 @@ const char *gather_dimensions(Tiler *tiler) {
         Dimension *unrolled = &schedule->dimensions[add_dimension(tiler, survey->unrolled, NONE)];
         unrolled->factors[LEVEL_UNROLL] = unrolled->extent;
     }
-    bool transposes = survey->fastest != NONE && survey->across != NONE && !survey->reduced;
-    if (transposes) add_dimension(tiler, parallel & ~bit(survey->fastest), survey->across);
-    int innermost = survey->across != NONE && survey->reduced ? survey->across : survey->fastest;
-    tiler->parallel = add_dimension(tiler, transposes ? bit(survey->fastest) : parallel, innermost);
+    if (survey->across != NONE && !survey->reduced)
+        gather_sides(tiler, parallel);
+    else
+        tiler->parallel = add_dimension(tiler, parallel, survey->across != NONE ? survey->across : survey->fastest);
     if (survey->fastest == NONE) schedule->fastest = tiler->parallel;
     for (Mask axes = survey->reduced; axes;) {
         Mask class = next_reduced_class(survey, axes);

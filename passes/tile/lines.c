@@ -16,8 +16,11 @@ enum {
 
 static void scan_columns(Tiler *tiler, int along) {
     int64_t to_fill = ceiling_divide(filling_threads(tiler) / 2, remaining(tiler, tiler->parallel));
-    int64_t lanes = to_fill * WARP_SIZE <= looping_threads(tiler) / 2 ? WARP_SIZE : LINE_BYTES / VECTOR_BYTES;
+    int64_t lanes = to_fill * WARP_SIZE <= looping_threads(tiler) / 2 ? WARP_SIZE : LINE_VECTORS;
     give(tiler, tiler->parallel, LEVEL_LANE, lanes);
+    /* A strip off alignment ends in partial writes, so it is made wider. */
+    if (lanes == WARP_SIZE && *factor(tiler, tiler->parallel, LEVEL_VECTOR) == 1 && !tiler->survey.group->shared_out)
+        give(tiler, tiler->parallel, LEVEL_WARP, BLOCK_THREADS / WARP_SIZE);
     give(tiler, along, LEVEL_VECTOR,
          smaller(larger(ROWS_OF_A_THREAD, unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT)), spare_slots(tiler)));
     int64_t threads = tiler->survey.group->shared_out ? looping_threads(tiler) / 2 : BLOCK_THREADS;
@@ -72,7 +75,7 @@ static int64_t team_for(const Tiler *tiler, const Term *sorting) {
 
 static void give_team(Tiler *tiler, int along, int64_t threads) {
     if (tiler->schedule->fastest == tiler->parallel)
-        give(tiler, tiler->parallel, LEVEL_LANE, smaller(LINE_BYTES / VECTOR_BYTES, looping_threads(tiler) / threads));
+        give(tiler, tiler->parallel, LEVEL_LANE, smaller(LINE_VECTORS, looping_threads(tiler) / threads));
     int64_t lanes = smaller(threads, WARP_SIZE / used(tiler, LEVEL_LANE));
     int fastest = tiler->schedule->fastest;
     bool is_inner = fastest != along && has_bit(tiler->reduced, fastest);

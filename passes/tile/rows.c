@@ -7,11 +7,13 @@
 #include "passes/tile/tiler.h"
 
 enum {
-    MANY_USES = 8,        /* Of each element that is loaded. */
-    MOST_ROWS = 4,        /* That one thread takes through a table, */
-    HELD_ELEMENTS = 64,   /* with so many elements in all. */
-    STAGED_PER_LANE = 12, /* Fewer would spend too much of a row on shuffles. */
-    STAGED_BYTES = 64,    /* Of a thread. */
+    MANY_USES = 8,              /* Of each element that is loaded. */
+    MOST_ROWS = 4,              /* That one thread takes through a table, */
+    HELD_ELEMENTS = 64,         /* with so many elements in all. */
+    STAGED_PER_LANE = 12,       /* Fewer would spend too much of a row on shuffles. */
+    STAGED_BYTES = 64,          /* Of a thread. */
+    FEWEST_PEELED_VECTORS = 48, /* With fewer, the slot for the ends is too much of a thread's work, */
+    FEWEST_CROSSED_VECTORS = 9, /* but rows with sums down their columns have no other way to vectors. */
     BANK_BYTES = 4,
     SECTOR_BYTES = 32,
 };
@@ -23,13 +25,23 @@ static Dimension *row_of(const Tiler *tiler) { return dimension_of(tiler, tiler-
 bool try_peeling(Tiler *tiler) {
     int number = tiler->schedule->fastest;
     Dimension *row = row_of(tiler);
-    if (tiler->is_plain || !is_subset(tiler->reduced, bit(number)) || tiler->survey.unrolled) return false;
+    Mask down = tiler->crossing != NONE && tiler->survey.group->shared_out ? bit(tiler->crossing) : 0;
+    if (tiler->is_plain || !is_subset(tiler->reduced, bit(number) | down) || tiler->survey.unrolled) return false;
     if (!row->axis_count || survey_is_in_step(&tiler->survey, row)) return false;
-    int width = survey_peeled_width(&tiler->survey, row);
+    int width = survey_peeled_width(&tiler->survey, row, down ? FEWEST_CROSSED_VECTORS : FEWEST_PEELED_VECTORS);
     if (width < 2 || width < row->factors[LEVEL_VECTOR] + !tiler->reduced) return false;
     row->factors[LEVEL_VECTOR] = width;
     tiler->extents[number] -= row->extent % width;
     return row->is_peeled = true;
+}
+
+bool try_staging_runs(Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    Dimension *row = row_of(tiler);
+    if (tiler->is_plain || survey->across != NONE || survey->unrolled || !row->axis_count) return false;
+    if (row->extent * survey->narrowest < LINE_BYTES || !survey_needs_runs(survey, NULL, row)) return false;
+    row->factors[LEVEL_VECTOR] = survey_widest_vector(survey, row);
+    return tiler->schedule->is_staged = true;
 }
 
 bool has_spliced_load(const Tiler *tiler) {
@@ -50,9 +62,9 @@ static bool suits_staging(const Tiler *tiler) {
     if (row->extent == row->factors[LEVEL_VECTOR] || row->extent > 2 * (int64_t)WARP_SIZE * STAGED_PER_LANE)
         return false;
     if (survey_is_in_step(survey, row) || !fills_gpu(tiler) || survey->most_slots < 2 * STAGED_PER_LANE) return false;
-    int64_t first;
+    Index start;
     for (int i = 0; i < survey->streams.count; i++)
-        if (is_one_run(survey->group, dimension_of(tiler, tiler->parallel), row, survey->streams.items[i], &first))
+        if (find_run_start(survey->group, dimension_of(tiler, tiler->parallel), row, survey->streams.items[i], &start))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "passes/tile/survey.h"
 
 #include "ir/schedule/peel.h"
+#include "ir/schedule/route.h"
 #include "ir/schedule/traffic.h"
 
 enum {
@@ -10,7 +11,6 @@ enum {
     ACCESS_COST = 8, /* With its address and its guard, it takes this much longer to compile. */
     SLOT_LIMIT = 128,
     WORD_BYTES = 4,
-    FEWEST_PEELED_VECTORS = 48, /* With fewer, the slot for the ends is too much of a thread's work. */
 };
 
 /* Whether data decides where each element is, so that no order of the threads suits it better than another. */
@@ -21,6 +21,11 @@ static bool is_scattered(const Group *group, const Term *access) {
     return true;
 }
 
+static bool is_stream(const Survey *survey, const Term *term) {
+    return is_access(term) && access_elements(survey->group, term) * STREAM_RATIO >= survey->largest &&
+           !is_scattered(survey->group, term);
+}
+
 static void find_streams(Survey *survey) {
     const Group *group = survey->group;
     int64_t largest = 1; /* The first half of a split may have no access yet. */
@@ -29,8 +34,7 @@ static void find_streams(Survey *survey) {
     survey->largest = largest;
     survey->narrowest = (int)sizeof(double);
     FOR_EACH (const Term, term, group->terms) {
-        if (!is_access(term) || access_elements(group, term) * STREAM_RATIO < largest || is_scattered(group, term))
-            continue;
+        if (!is_stream(survey, term)) continue;
         PUSH(group->pool->arena, &survey->streams, term);
         survey->narrowest = (int)smaller(survey->narrowest, type_size(term->type));
         if (term->kind == TERM_LOAD) survey->streamed_bytes += type_size(term->type);
@@ -110,6 +114,50 @@ static void find_transposed_rows(Survey *survey, int second) {
     survey->across = lowest_bit(both & ~survey->reduced);
 }
 
+static bool continues_side(const Survey *survey, const Dimension *side, int axis) {
+    int innermost = side->axes[side->axis_count - 1];
+    for (int i = 0; i < survey->streams.count; i++) {
+        const Term *access = survey->streams.items[i];
+        if (nearest_axis(access, ~survey->unrolled) == innermost &&
+            index_stride(access->index, axis) != wrapping_step(0, side->extent, index_stride(access->index, innermost)))
+            return false;
+    }
+    return true;
+}
+
+static void prepend_axis(Dimension *side, const Domain *domain, int axis) {
+    dimension_add_axis(side, domain, axis);
+    for (int i = side->axis_count - 1; i > 0; i--) side->axes[i] = side->axes[i - 1];
+    side->axes[0] = axis;
+}
+
+static bool try_extending(const Survey *survey, Dimension *side, Mask *left) {
+    FOR_EACH_BIT (axis, *left) {
+        if (!continues_side(survey, side, axis)) continue;
+        prepend_axis(side, &survey->group->domain, axis);
+        *left &= ~bit(axis);
+        return true;
+    }
+    return false;
+}
+
+/* An axis that continues both sides of a transpose goes to the shorter. */
+static void find_sides(Survey *survey, int second, Mask left) {
+    Dimension *sides = survey->sides;
+    sides[0] = sides[1] = empty_dimension();
+    prepend_axis(&sides[0], &survey->group->domain, survey->fastest);
+    prepend_axis(&sides[1], &survey->group->domain, second);
+    left &= ~(bit(survey->fastest) | bit(second));
+    for (bool grows = true; grows;) {
+        int shorter = sides[1].extent < sides[0].extent;
+        grows = try_extending(survey, &sides[shorter], &left) || try_extending(survey, &sides[1 - shorter], &left);
+    }
+}
+
+static bool try_unrolling_side(Survey *survey, const Dimension *side) {
+    return side->extent <= SHORT_AXIS && try_unrolling(survey, side->axes[side->axis_count - 1]);
+}
+
 static void find_fastest(Survey *survey) {
     Mask axes = first_bits(survey->group->domain.count) & ~survey->unrolled;
     int64_t votes[MAX_AXES] = {0};
@@ -125,12 +173,14 @@ static void find_fastest(Survey *survey) {
     if (second == NONE || votes[second] * STREAM_RATIO <= votes[survey->fastest]) return;
     if (survey->reduced) {
         find_transposed_rows(survey, second);
-    } else if (!try_unrolling(survey, second)) {
-        if (try_unrolling(survey, survey->fastest))
-            survey->fastest = second;
-        else
-            survey->across = second;
+        return;
     }
+    find_sides(survey, second, axes);
+    if (try_unrolling_side(survey, &survey->sides[1])) return;
+    if (try_unrolling_side(survey, &survey->sides[0]))
+        survey->fastest = second;
+    else
+        survey->across = second;
 }
 
 static void weigh_terms(Survey *survey) {
@@ -223,10 +273,10 @@ static bool suits_length(const Survey *survey, const Dimension *dimension, int w
     if (!survey->reduced) return true; /* Only such a kernel has a separate path for a last, partial vector. */
     if (dimension->extent % width) return false;
     bool is_between = width < widest && width * survey->narrowest != WORD_BYTES && width < dimension->extent;
-    return !(is_between && has_bit(survey->reduced, dimension->axes[0]));
+    return !(is_between && dimension->axis_count == 1 && has_bit(survey->reduced, dimension->axes[0]));
 }
 
-static int widest_vector(const Survey *survey, const Dimension *dimension) {
+int survey_widest_vector(const Survey *survey, const Dimension *dimension) {
     int64_t room = survey->most_slots / domain_size(&survey->group->domain, survey->unrolled);
     if (survey->across != NONE || survey->unrolled) room = smaller(room, dimension->extent);
     return (int)power_of_two_at_most(smaller(VECTOR_BYTES / widest_stream(survey, dimension), room));
@@ -243,7 +293,7 @@ static int shared_width(const Survey *survey, const Dimension *dimension) {
 }
 
 int survey_vector_width(const Survey *survey, const Dimension *dimension) {
-    int widest = widest_vector(survey, dimension);
+    int widest = survey_widest_vector(survey, dimension);
     int width = widest;
     while (width > 1 && !(suits_length(survey, dimension, width, widest) && suits_vectors(survey, dimension, width)))
         width /= 2;
@@ -251,7 +301,7 @@ int survey_vector_width(const Survey *survey, const Dimension *dimension) {
 }
 
 bool survey_is_in_step(const Survey *survey, const Dimension *dimension) {
-    int width = widest_vector(survey, dimension);
+    int width = survey_widest_vector(survey, dimension);
     if (dimension->factors[LEVEL_VECTOR] < width) return false;
     for (int i = 0; i < survey->streams.count; i++) {
         const Term *access = survey->streams.items[i];
@@ -260,27 +310,43 @@ bool survey_is_in_step(const Survey *survey, const Dimension *dimension) {
     return true;
 }
 
+bool survey_needs_runs(const Survey *survey, const Dimension *outer, const Dimension *dimension) {
+    int width = survey_widest_vector(survey, dimension);
+    bool needs = false;
+    for (int i = 0; i < survey->streams.count && width > 1; i++) {
+        const Term *access = survey->streams.items[i];
+        Index start;
+        if (!runs_along(survey, dimension, access)) continue;
+        if (dimension->extent % width == 0 && is_aligned_run(survey, dimension, access, width)) continue;
+        if (!can_stage(survey->group, access) || !find_run_start(survey->group, outer, dimension, access, &start))
+            return false;
+        needs = true;
+    }
+    return needs;
+}
+
 /* Each row adds up in an order of its own, so a result that rows share would differ between them. */
 static bool has_shared_reduction(const Group *group, Mask rows) {
     FOR_EACH (const Term, term, group->terms)
-        if (term->kind == TERM_REDUCE && !is_subset(rows, term->axes)) return true;
+        if (term->kind == TERM_REDUCE && !is_subset(rows, term_span(term))) return true;
     return false;
 }
 
-/* Loads that are out of step, such as a norm's weights, can be spliced. Stores cannot. */
-int survey_peeled_width(const Survey *survey, const Dimension *dimension) {
+/* Loads that are out of step, such as a norm's weights, can be spliced. Stores cannot, so those must be few. */
+int survey_peeled_width(const Survey *survey, const Dimension *dimension, int fewest_vectors) {
     const Group *group = survey->group;
-    int width = widest_vector(survey, dimension);
-    if (dimension->extent <= (int64_t)FEWEST_PEELED_VECTORS * width) return 1;
+    int width = survey_widest_vector(survey, dimension);
+    if (dimension->extent <= (int64_t)fewest_vectors * width) return 1;
     Index leading = leading_row_start(survey->plan, group, dimension);
     bool found = false;
     FOR_EACH (const Term, term, group->terms) {
         if (!is_access(term) || !runs_along(survey, dimension, term)) continue;
         Index start;
-        if (!find_row_start(survey->plan, group, dimension, term, &start)) return 1;
-        if (keeps_step(group, start, leading, width))
+        bool is_forwards = find_row_start(survey->plan, group, dimension, term, &start);
+        if (!is_forwards && !runs_backwards(group, dimension, term)) return 1;
+        if (is_forwards && keeps_step(group, start, leading, width))
             found = true;
-        else if (term->kind == TERM_STORE || term->operand_count)
+        else if (term->kind == TERM_STORE ? is_stream(survey, term) : term->operand_count > 0)
             return 1;
     }
     return found && !has_shared_reduction(group, leading.sum->variables) ? width : 1;

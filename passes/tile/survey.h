@@ -17,6 +17,7 @@ typedef struct {
     int64_t strides[MAX_AXES]; /* Of each axis, in the largest access that moves along it. */
     int fastest;               /* The axis along which the most bytes lie side by side. NONE if there is no axis. */
     int across;                /* Another such axis, when some stream is transposed, or NONE. */
+    Dimension sides[2];        /* If nothing is reduced, those two with the axes that continue each in memory. */
     Mask reduced;
     Mask unrolled; /* Short axes that one thread should run through whole. */
 
@@ -36,7 +37,14 @@ int survey_vector_width(const Survey *survey, const Dimension *dimension);
 /* Whether the dimension's vectors are as wide as can be, and aligned in every stream. */
 bool survey_is_in_step(const Survey *survey, const Dimension *dimension);
 
+/* The width of the widest vectors along the dimension, aligned or not. */
+int survey_widest_vector(const Survey *survey, const Dimension *dimension);
+
+/* Whether the streams along the dimension would lose those vectors, and could keep them as runs of a staged tile.
+ * With an outer dimension, their rows must also lie end to end along that. */
+bool survey_needs_runs(const Survey *survey, const Dimension *outer, const Dimension *dimension);
+
 /* The width of a peeled dimension's vectors, or 1 if it is not worth peeling. */
-int survey_peeled_width(const Survey *survey, const Dimension *dimension);
+int survey_peeled_width(const Survey *survey, const Dimension *dimension, int fewest_vectors);
 
 #endif

@@ -7,11 +7,21 @@
 
 enum {
     BLOCK_THREADS = 128,
+    LINE_VECTORS = LINE_BYTES / VECTOR_BYTES,
     ROW_BYTES_IN_FLIGHT = 32,  /* For each thread of a row, which stands idle during the reduction. */
     LOOP_BYTES_IN_FLIGHT = 64, /* For each thread, in one turn of a loop. */
     MOST_HELD_BYTES = 128,     /* Half the registers of a thread in the largest block. */
     MOST_UNROLLED = 16,        /* However narrow an access is, it takes registers for its value, address and mask. */
 };
+
+/* How the two sides of a transpose keep their vectors. From the second on, the fastest side has runs if it needs them.
+ */
+typedef enum {
+    SIDES_ALIGNED,       /* Each has what its alignment allows. */
+    SIDES_FASTEST_RUNS,  /* The other side does. */
+    SIDES_CROSSING_RUNS, /* The other is cut into runs. */
+    SIDES_JOINED,        /* The other is short, and its rows lie end to end as one run. */
+} Sides;
 
 typedef struct {
     Survey survey;
@@ -21,6 +31,7 @@ typedef struct {
     int parallel;  /* The dimension of the axes that nothing reduces. It may have none. */
     Mask reduced;  /* Dimensions. */
     int crossing;  /* The one that goes down the columns, if there are reductions along rows too. Else NONE. */
+    Sides sides;
     int64_t extents[MAX_DIMENSIONS]; /* What the factors are chosen for, which may be more than is there. */
 } Tiler;
 
@@ -104,6 +115,12 @@ void try_tallying(Tiler *tiler);
 
 /* Under batch invariance. It gives the reason if the group's reductions have no one order, or else NULL. */
 const char *tile_invariantly(Tiler *tiler);
+
+/* Also sets which of the survey's sides the threads lie along. */
+Sides choose_sides(const Survey *survey, int *fastest);
+
+/* Stages the tile, if that gives the fastest dimension the vectors that it lacks. */
+bool try_staging_runs(Tiler *tiler);
 
 /* Peels the fastest dimension, if that widens its accesses. */
 bool try_peeling(Tiler *tiler);

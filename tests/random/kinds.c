@@ -28,9 +28,8 @@ static bool has_reducer(Specimen it, Reducer reducer) {
 }
 
 static const Dimension *peeled_dimension(Specimen it) {
-    for (int number = 0; number < it.schedule->count; number++)
-        if (it.schedule->dimensions[number].is_peeled) return &it.schedule->dimensions[number];
-    return NULL;
+    int number = peeled_dimension_number(it.schedule);
+    return number == NONE ? NULL : &it.schedule->dimensions[number];
 }
 
 /* ---- Schedules ---- */
@@ -60,6 +59,25 @@ static bool limits_registers(Specimen it) { return it.schedule->resident > 0; }
 static bool splices(Specimen it) {
     FOR_EACH (const Term, term, it.group->terms)
         if (peeled_dimension(it) && is_spliced(it.plan, it.group, peeled_dimension(it), term)) return true;
+    return false;
+}
+
+static bool has_run(Specimen it, bool is_joined, bool is_crossed) {
+    const Route *routes = find_routes(it.plan, it.group, it.schedule);
+    for (const Route *route = routes; route < routes + it.group->terms.count; route++)
+        if (route->kind == ROUTE_RUN && (route->outer != NONE) == is_joined &&
+            (route->inner != it.schedule->fastest) == is_crossed)
+            return true;
+    return false;
+}
+
+static bool splices_runs(Specimen it) { return has_run(it, false, false); }
+static bool crosses_runs(Specimen it) { return has_run(it, false, true); }
+static bool crosses_joined_rows(Specimen it) { return has_run(it, true, true); }
+
+static bool spaces_rows(Specimen it) {
+    for (int number = 0; peeled_dimension(it) && number < it.schedule->count; number++)
+        if (find_spacing(it.plan, it.group, it.schedule).spacings[number] > 1) return true;
     return false;
 }
 
@@ -229,6 +247,10 @@ const Kind kind_table[] = {
     {"spliced",                   splices,                       true,   true},
     {"staged loads of rows",      loads_runs,                    true,   true},
     {"staged stores of rows",     stores_runs,                   true,   true},
+    {"spliced runs",              splices_runs,                  true,   true},
+    {"transposed runs",           crosses_runs,                  true,   false},
+    {"transposed joined rows",    crosses_joined_rows,           true,   false},
+    {"spaced rows",               spaces_rows,                   true,   true},
     {"transposed tiles",          moves_tiles,                   true,   true},
     {"in place, through shared",  updates_through_shared_memory, true,   true},
     {"prefetching",               prefetches,                    true,   true},

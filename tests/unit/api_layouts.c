@@ -17,7 +17,9 @@ static tkc_graph *compile(const char *graph, tkc_type type) {
 
 static const tkc_type sized_types[] = {TKC_U8, TKC_I16, TKC_I32, TKC_I64};
 static const int64_t shapes[][2] = {{256, 512}, {272, 400}, {260, 132}, {130, 258}, {257, 131}, {256, 131}, {131, 256},
-                                    {64, 1024}, {1024, 64}, {32, 2001}, {24, 2000}, {2000, 24}, {13, 2001}, {2001, 13}};
+                                    {64, 1024}, {1024, 64}, {32, 2001}, {24, 2000}, {2000, 24}, {13, 2001}, {2001, 13},
+                                    {2001, 16}, {2001, 32}, {2001, 64}, {31, 32},   {20, 33},   {100, 20},  {127, 50},
+                                    {196, 256}, {256, 196}, {250, 515}, {49, 512},  {512, 36},  {257, 24}};
 
 static void check_transpose(tkc_graph *graph, tkc_type type, int64_t rows, int64_t columns) {
     size_t size = tkc_type_size(type), bytes = (size_t)(rows * columns) * size;
@@ -100,6 +102,34 @@ START_TEST(misaligned_pointers_keep_whole_vectors) {
     for (int64_t length = 64; length <= 1 << 18; length *= 64) check_widths(graph, type, length, 1);
 }
 
+/* Transposes, reversed rows, scans across the GPU, and rows with sums down their columns. */
+static const struct {
+    const char *graph;
+    int64_t shape[3];
+} odd_work[] = {
+    {"graph f(x: T[B, M, N]) -> (y: T) { return transpose(x, [0, 2, 1]) }", {1, 8191, 8193}},
+    {"graph f(x: T[B, M, N]) -> (y: T) { return transpose(x, [0, 2, 1]) }", {1024, 49, 512}},
+    {"graph f(x: T[B, M, N]) -> (y: T) { return transpose(x, [0, 2, 1]) }", {1, 4000001, 13}},
+    {"graph f(x: T[B, M, N]) -> (y: T) { return softmax(flip(x, -1)) }", {1, 4096, 4099}},
+    {"graph f(x: T[B, M, N]) -> (y: T) { return cumsum(x, -1) }", {1, 2, 40000001}},
+    {"graph f(x: T[B, M, N]) -> (y: T, s) { y = x - mean(x, -1, keepdims=True)\n return y, sum(y * x, 1) }",
+     {1, 32767, 4093}},
+};
+
+START_TEST(odd_work_keeps_whole_vectors) {
+    tkc_type type = _i % 2 ? TKC_BF16 : TKC_F32;
+    const int64_t *shape = odd_work[_i / 2].shape;
+    tkc_graph *graph = compile(odd_work[_i / 2].graph, type);
+    tkc_tensor x = {NULL, type, 3, {shape[0], shape[1], shape[2]}, NULL}, results[2] = {0};
+    size_t count = tkc_graph_result_count(graph);
+    tkc_output *ptx;
+    SUCCEEDS(tkc_infer(graph, &x, 1, results, count));
+    SUCCEEDS(tkc_emit(graph, &x, 1, results, count, "ptx", &ptx));
+    ck_assert(has_wide(ptx->data, "ld.global") || has_instruction(ptx->data, "cp.async.cg", ", 16"));
+    ck_assert(has_wide(ptx->data, "st.global"));
+    tkc_output_free(ptx);
+}
+
 Suite *api_layouts_suite(void) {
     Suite *suite = suite_create("API: awkward layouts");
     TCase *tests = tcase_create("API: awkward layouts");
@@ -107,6 +137,7 @@ Suite *api_layouts_suite(void) {
     tcase_add_loop_test(tests, a_transpose_has_no_bank_conflicts, 0, 2 * COUNT_OF(sized_types));
     tcase_add_loop_test(tests, odd_rows_keep_whole_vectors, 0, 2 * COUNT_OF(row_graphs));
     tcase_add_loop_test(tests, misaligned_pointers_keep_whole_vectors, 0, 2 * COUNT_OF(row_graphs));
+    tcase_add_loop_test(tests, odd_work_keeps_whole_vectors, 0, 2 * COUNT_OF(odd_work));
     suite_add_tcase(suite, tests);
     return suite;
 }
