@@ -49,8 +49,24 @@ static bool is_stored_here(const Group *group, Mask held, const Term *store, Ind
     return false;
 }
 
-bool reads_own_elements(const Group *group, const Schedule *schedule, const Term *load, const Term *store) {
-    if (store->axes != first_bits(group->domain.count) || is_indirect(load) || is_indirect(store)) return false;
+bool is_for_owner(const Plan *plan, const Group *group, const Term *load) {
+    if (overwriter_of(plan, load) == NONE || is_indirect(load) || group->shared_out) return false;
+    if (load->axes == first_bits(group->domain.count)) return false;
+    bool *uses = NEW(plan->arena, bool, group->terms.count);
+    uses[load - group->terms.items] = true;
+    for (TermId id = 0; id < group->terms.count; id++) {
+        const Term *term = group_term(group, id);
+        for (int i = 0; i < term->operand_count; i++) uses[id] |= uses[term->operands[i]];
+        if (uses[id] && (term->axes != load->axes || term_folded_axes(term) || is_indirect(term))) return false;
+    }
+    return true;
+}
+
+bool reads_own_elements(const Plan *plan, const Group *group, const Schedule *schedule, const Term *load,
+                        const Term *store) {
+    if (is_indirect(load) || is_indirect(store)) return false;
+    if (store->axes != first_bits(group->domain.count))
+        return index_equal(load->index, store->index) && load->axes == store->axes && is_for_owner(plan, group, load);
     if (index_equal(load->index, store->index)) return true;
     Mask held = held_axes(group, schedule);
     Index axes[MAX_AXES];
@@ -67,7 +83,7 @@ bool updates_safely(const Plan *plan, const Group *group, const Schedule *schedu
         if (!overwrites_input(plan, store)) continue;
         FOR_EACH (const Term, load, group->terms)
             if (overwriter_of(plan, load) == plan->buffers.items[store->buffer].position &&
-                !reads_own_elements(group, schedule, load, store))
+                !reads_own_elements(plan, group, schedule, load, store))
                 return false;
     }
     return true;

@@ -11,9 +11,14 @@ static inline bool overwrites_input(const Plan *plan, const Term *term) {
 /* The result that takes the memory that this term loads, or NONE. */
 int overwriter_of(const Plan *plan, const Term *term);
 
+/* Whether the term is a load of an overwritten input that many threads would share, but whose value reaches only stores
+ * over the same axes. Then only the thread that makes those stores makes the load. */
+bool is_for_owner(const Plan *plan, const Group *group, const Term *load);
+
 /* Whether every element that the load reaches is read only by the thread that stores it, and in the same turn of any
  * loop. A turn's stores over an input come after all its loads, so the load then sees the old value. */
-bool reads_own_elements(const Group *group, const Schedule *schedule, const Term *load, const Term *store);
+bool reads_own_elements(const Plan *plan, const Group *group, const Schedule *schedule, const Term *load,
+                        const Term *store);
 
 /* Whether that holds for every load of memory that the group overwrites. */
 bool updates_safely(const Plan *plan, const Group *group, const Schedule *schedule);

@@ -52,8 +52,9 @@ typedef struct {
     const Term *store;
 } Writer;
 
-static bool reads_before_writing(Writer writer, const Group *reader, const Schedule *schedule, const Term *load) {
-    return !writer.group || (writer.group == reader && reads_own_elements(reader, schedule, load, writer.store));
+static bool reads_before_writing(const Plan *plan, Writer writer, const Group *reader, const Schedule *schedule,
+                                 const Term *load) {
+    return !writer.group || (writer.group == reader && reads_own_elements(plan, reader, schedule, load, writer.store));
 }
 
 /* Marks each result whose old value may be read after it is written, and says whether there was one. */
@@ -70,7 +71,8 @@ static bool find_hazards(const Plan *plan, bool *is_delayed) {
         }
         FOR_EACH (const Term, term, group->terms) {
             int result = overwriter_of(plan, term);
-            if (result != NONE && !reads_before_writing(writers[result_buffer(plan, result)], group, &schedule, term))
+            if (result != NONE &&
+                !reads_before_writing(plan, writers[result_buffer(plan, result)], group, &schedule, term))
                 found = is_delayed[result] = true;
         }
     }

@@ -115,11 +115,15 @@ static void run_sweep(Lowering *lowering, Sweep *sweep, Mask loops) {
         if (is_sorting(group_term(lowering->group, *id))) sort_keys(lowering, *id);
 }
 
-/* A store over an input comes last of all, when nothing needs the old value any more. Only one that spans the domain
- * can have its old value loaded here, and all those share a sweep: a second would compute from the new values. */
-static bool comes_last(const Lowering *lowering, TermId id) {
+/* Stores over inputs come last, when nothing needs the old values any more. Those over the same axes share a sweep,
+ * since a second would compute from the new values. Those over fewer axes may still reduce what the others overwrite.
+ */
+typedef enum { ORDER_FIRST, ORDER_NARROW_UPDATE, ORDER_WHOLE_UPDATE } Order;
+
+static Order order_of(const Lowering *lowering, TermId id) {
     const Term *term = group_term(lowering->group, id);
-    return overwrites_input(lowering->plan, term) && term->axes == first_bits(lowering->group->domain.count);
+    if (!overwrites_input(lowering->plan, term)) return ORDER_FIRST;
+    return term->axes == first_bits(lowering->group->domain.count) ? ORDER_WHOLE_UPDATE : ORDER_NARROW_UPDATE;
 }
 
 /* For each term, whether it must wait for one of the pending sinks. */
@@ -127,14 +131,14 @@ static bool *find_waiting(const Lowering *lowering, const TermList *pending) {
     const Group *group = lowering->group;
     bool *is_pending = NEW(lowering->plan->arena, bool, group->terms.count);
     bool *waits = NEW(lowering->plan->arena, bool, group->terms.count);
-    bool has_earlier = false;
+    int64_t earliest = ORDER_WHOLE_UPDATE;
     FOR_EACH (const TermId, id, *pending) {
         is_pending[*id] = true;
-        has_earlier |= !comes_last(lowering, *id);
+        earliest = smaller(earliest, order_of(lowering, *id));
     }
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
-        waits[id] = has_earlier && comes_last(lowering, id);
+        waits[id] = order_of(lowering, id) > earliest;
         for (int i = 0; i < term->operand_count; i++)
             waits[id] |= is_pending[term->operands[i]] || waits[term->operands[i]];
     }
@@ -224,6 +228,7 @@ static void lower_terms(Lowering *lowering) {
         lowering->terms[id] =
             (TermState){schedule_dimensions_of(lowering->schedule, term->axes),
                         NEW(arena, ValueId, schedule_slots(lowering->schedule, ALL_DIMENSIONS)), .memory = NONE};
+        lowering->terms[id].is_for_owner = is_for_owner(lowering->plan, lowering->group, term);
         if (term->kind == TERM_STORE) PUSH(arena, &stores.sinks, id);
     }
     place_slots(lowering);

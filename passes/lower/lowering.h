@@ -35,10 +35,11 @@ typedef struct {
     bool is_finished; /* Its values are at hand for later sweeps. */
     int memory;       /* For a load or a store, its array. For a reduction, its first shared array or NONE. */
     int argument;
-    int staging;      /* For a load or a store that is not direct, its shared array. */
-    bool is_spliced;  /* See peel.h. */
-    struct Key *keys; /* For a sorting whose keys never leave the registers. */
-    ValueId *carries; /* For a scan in a loop, by slot, the cells that hold what the earlier turns add up to. */
+    int staging;       /* For a load or a store that is not direct, its shared array. */
+    bool is_spliced;   /* See peel.h. */
+    bool is_for_owner; /* See update.h. */
+    struct Key *keys;  /* For a sorting whose keys never leave the registers. */
+    ValueId *carries;  /* For a scan in a loop, by slot, the cells that hold what the earlier turns add up to. */
 } TermState;
 
 typedef struct {

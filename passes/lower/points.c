@@ -124,7 +124,7 @@ Element global_element(Lowering *lowering, TermId id, int slot) {
     builder->origin = (Origin){term->origin.span, NULL};
     ValueId guard = emit_is_inside(lowering, slot, lowering->terms[id].varies);
     for (int number = 0; number < lowering->schedule->count; number++)
-        if (stores || lowering->schedule->dimensions[number].axis_count == 0)
+        if (stores || lowering->terms[id].is_for_owner || lowering->schedule->dimensions[number].axis_count == 0)
             guard = emit_binary(builder, OP_AND, guard, emit_is_owner(lowering, id, slot, number));
     if (is_indirect(term))
         guard = emit_binary(builder, OP_AND, guard, *term_value(lowering, indirect_guard(term), slot));
