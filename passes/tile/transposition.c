@@ -53,18 +53,18 @@ static Sides sides_along(const Survey *survey, const Dimension *fastest, const D
     bool fits_block = other->extent <= RUN_ROWS * joined_steps(survey, fastest);
     if (fits_block && !(has_runs && is_long(survey, other)) && survey_needs_runs(survey, fastest, other))
         return SIDES_JOINED;
-    if (!is_long(survey, other)) return has_runs ? SIDES_FASTEST_RUNS : SIDES_ALIGNED;
-
-    /* A small tensor waits for its instructions rather than for memory, and runs take more of them. */
-    const Target *target = &survey->plan->target;
-    if (survey->largest / width < (int64_t)target->multiprocessors * target->threads_per_multiprocessor)
-        return SIDES_ALIGNED;
-    return survey_needs_runs(survey, NULL, other) ? SIDES_CROSSING_RUNS : has_runs ? SIDES_FASTEST_RUNS : SIDES_ALIGNED;
+    if (is_long(survey, other) && survey_needs_runs(survey, NULL, other)) return SIDES_CROSSING_RUNS;
+    return has_runs ? SIDES_FASTEST_RUNS : SIDES_ALIGNED;
 }
 
-/* The first side is usually that of the stores. Each end of a stored run is a partial write, so it is best joined, and
+/* A small tensor waits for its instructions rather than for memory, and runs take more of them.
+ * The first side is usually that of the stores. Each end of a stored run is a partial write, so it is best joined, and
  * otherwise best as the fastest side, where the runs are longer. */
 Sides choose_sides(const Survey *survey, int *fastest) {
+    const Target *target = &survey->plan->target;
+    int64_t vectors = survey->largest / (VECTOR_BYTES / survey->narrowest);
+    *fastest = 0;
+    if (vectors < (int64_t)target->multiprocessors * target->threads_per_multiprocessor) return SIDES_ALIGNED;
     Sides first = sides_along(survey, &survey->sides[0], &survey->sides[1]);
     Sides second = sides_along(survey, &survey->sides[1], &survey->sides[0]);
     *fastest = second == SIDES_JOINED || (first == SIDES_ALIGNED && second != SIDES_ALIGNED);

@@ -250,7 +250,7 @@ const Kind kind_table[] = {
     {"spliced runs",              splices_runs,                  true,   true},
     {"transposed runs",           crosses_runs,                  true,   false},
     {"transposed joined rows",    crosses_joined_rows,           true,   false},
-    {"spaced rows",               spaces_rows,                   true,   true},
+    {"spaced rows",               spaces_rows,                   true,   false},
     {"transposed tiles",          moves_tiles,                   true,   true},
     {"in place, through shared",  updates_through_shared_memory, true,   true},
     {"prefetching",               prefetches,                    true,   true},

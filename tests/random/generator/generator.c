@@ -273,10 +273,9 @@ static void build_long_rows(Builder *builder) {
     add_results(builder, 30, 15);
 }
 
-static void build_rows_and_columns(Builder *builder) {
-    static const int64_t lengths[] = {3, 8, 24, 33, 64, 100, 128, 256, 257, 520};
+static void fold_both_ways(Builder *builder, int64_t length) {
     Dice *dice = &builder->dice;
-    int64_t length = ONE_OF(dice, lengths), rows = (2000 + roll(dice, MEDIUM - 2000)) / length;
+    int64_t rows = (2000 + roll(dice, MEDIUM - 2000)) / length;
     builder->most_elements = MEDIUM;
     if (chance(dice, 85)) use_rows(builder, 15, 10);
     random_parameter(builder, 'n', chance(dice, 75) ? &(Shape){2, {rows, length}} : &(Shape){3, {3, rows / 3, length}});
@@ -284,12 +283,21 @@ static void build_rows_and_columns(Builder *builder) {
     add_results(builder, 20, 15);
 }
 
+static void build_rows_and_columns(Builder *builder) {
+    static const int64_t lengths[] = {3, 8, 24, 33, 64, 100, 128, 256, 257, 520};
+    fold_both_ways(builder, ONE_OF(&builder->dice, lengths));
+}
+
+/* Such rows are peeled and spaced on a GPU with enough multiprocessors, and so slow that they are worth a split. */
+static void build_odd_gradient(Builder *builder) {
+    builder->trial.limits = (tkc_target_limits){16, 512, .register_bytes = 32 << 10, .slowdown = 100000};
+    fold_both_ways(builder, 75 + roll(&builder->dice, 60));
+}
+
 /* Operands and results that lie along different axes. */
-static void build_transposition(Builder *builder) {
-    static const int64_t sides[] = {8, 17, 32, 40, 64, 64, 65, 96, 100};
+static void transpose_sides(Builder *builder, int64_t first, int64_t second) {
     Dice *dice = &builder->dice;
-    Shape shape = {2 + chance(dice, 35), {1, 1, 2 + roll(dice, 2)}};
-    for (int axis = 0; axis < 2; axis++) shape.extents[axis] = ONE_OF(dice, sides);
+    Shape shape = {2 + chance(dice, 35), {first, second, 2 + roll(dice, 2)}};
     int order[MAX_RANK] = {1, 0, 2};
     if (shape.rank > 2) {
         roll_permutation(dice, order, shape.rank);
@@ -301,6 +309,21 @@ static void build_transposition(Builder *builder) {
     apply_transpose(builder, &x, order);
     for (int left = roll(dice, 3); left > 0; left--) step_elementwise(builder);
     add_results(builder, 25, 30);
+}
+
+static void build_transposition(Builder *builder) {
+    static const int64_t sides[] = {8, 17, 32, 40, 64, 64, 65, 96, 100};
+    int64_t first = ONE_OF(&builder->dice, sides);
+    transpose_sides(builder, first, ONE_OF(&builder->dice, sides));
+}
+
+/* Sides off alignment move as runs on a GPU that they fill. */
+static void build_odd_transposition(Builder *builder) {
+    Dice *dice = &builder->dice;
+    int64_t along = chance(dice, 40) ? 128 : 65 + roll(dice, 80), across = 9 + roll(dice, 70);
+    bool is_turned = chance(dice, 50);
+    builder->trial.limits = (tkc_target_limits){.multiprocessors = 1, .threads_per_multiprocessor = 128};
+    transpose_sides(builder, is_turned ? across : along, is_turned ? along : across);
 }
 
 /* Results in place, of which an element may need others that are overwritten too. */
@@ -420,7 +443,7 @@ static void work_on_lines(Builder *builder, Step *step, int64_t size) {
 
 static void build_long_scan(Builder *builder) {
     Dice *dice = &builder->dice;
-    work_on_lines(builder, step_scan, chance(dice, 30) ? 40000 + roll(dice, 30000) : 4000 + roll(dice, 12000));
+    work_on_lines(builder, step_scan, chance(dice, 50) ? 40000 + roll(dice, 30000) : 4000 + roll(dice, 12000));
 }
 
 static void build_long_sort(Builder *builder) { work_on_lines(builder, step_sort, 500 + roll(&builder->dice, 2000)); }
@@ -451,26 +474,28 @@ static const struct {
     Step *build;
     int weight, percent_shrunk;
 } families[] = {
-    {build_anything,         28, 35},
-    {build_update,           11, 35},
-    {build_rows,             8,  35},
-    {build_table,            1,  0},
-    {build_large,            15, 95},
-    {build_summary,          8,  100},
-    {build_odd_columns,      6,  100},
-    {build_slivers,          3,  100},
-    {build_long_rows,        6,  100},
-    {build_odd_rows,         6,  85},
-    {build_rows_and_columns, 4,  85},
-    {build_transposition,    4,  50},
-    {build_medley,           14, 40},
-    {build_siblings,         5,  50},
-    {build_nested_gathers,   2,  10},
-    {build_scatter,          3,  35},
-    {build_histogram,        4,  70},
-    {build_long_scan,        9,  100},
-    {build_long_sort,        3,  90},
-    {build_long_pick,        4,  90},
+    {build_anything,          28, 35},
+    {build_update,            11, 35},
+    {build_rows,              8,  35},
+    {build_table,             1,  0},
+    {build_large,             15, 95},
+    {build_summary,           8,  100},
+    {build_odd_columns,       6,  100},
+    {build_slivers,           3,  100},
+    {build_long_rows,         6,  100},
+    {build_odd_rows,          6,  85},
+    {build_rows_and_columns,  4,  85},
+    {build_transposition,     4,  50},
+    {build_odd_transposition, 4,  0},
+    {build_odd_gradient,      2,  0},
+    {build_medley,            14, 40},
+    {build_siblings,          5,  50},
+    {build_nested_gathers,    2,  10},
+    {build_scatter,           3,  35},
+    {build_histogram,         4,  70},
+    {build_long_scan,         9,  100},
+    {build_long_sort,         3,  90},
+    {build_long_pick,         4,  90},
 };
 /* clang-format on */
 
