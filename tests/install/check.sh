@@ -19,7 +19,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 cp -r "$here/user" .
 export TKC_CACHE_DIR=$scratch/cache
-unset LD_LIBRARY_PATH
+unset LD_LIBRARY_PATH TKC_IGNORE_TOOLKIT
 
 setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
 
