@@ -2,6 +2,7 @@
 #include "passes/tile/tiler.h"
 
 enum {
+    RUN_LINES = 3,    /* A shorter side would be mostly ends. */
     RUN_ROWS = 64,    /* Across a tile of runs. */
     RUN_WARPS = 16,   /* Of its block. */
     JOINED_STEPS = 4, /* That a thread takes along joined rows. */
@@ -37,8 +38,8 @@ static void tile_in_shared_memory(Tiler *tiler, int across) {
 
 /* ---- Sides that are off alignment ---- */
 
-static bool is_long(const Survey *survey, const Dimension *side) {
-    return side->extent * survey->narrowest >= LINE_BYTES;
+static bool has_lines(const Survey *survey, const Dimension *side, int64_t count) {
+    return side->extent * survey->narrowest >= count * LINE_BYTES;
 }
 
 static int64_t joined_steps(const Survey *survey, const Dimension *fastest) {
@@ -48,12 +49,11 @@ static int64_t joined_steps(const Survey *survey, const Dimension *fastest) {
 static Sides sides_along(const Survey *survey, const Dimension *fastest, const Dimension *other) {
     int width = survey_widest_vector(survey, fastest);
     bool has_runs = survey_needs_runs(survey, NULL, fastest);
-    if (!is_long(survey, fastest) || width < 2 || !(has_runs || survey_vector_width(survey, fastest) == width))
-        return SIDES_ALIGNED;
+    if (!has_lines(survey, fastest, has_runs ? RUN_LINES : 1) || width < 2) return SIDES_ALIGNED;
+    if (!has_runs && survey_vector_width(survey, fastest) < width) return SIDES_ALIGNED;
     bool fits_block = other->extent <= RUN_ROWS * joined_steps(survey, fastest);
-    if (fits_block && !(has_runs && is_long(survey, other)) && survey_needs_runs(survey, fastest, other))
-        return SIDES_JOINED;
-    if (is_long(survey, other) && survey_needs_runs(survey, NULL, other)) return SIDES_CROSSING_RUNS;
+    if (fits_block && !(has_runs && has_lines(survey, other, RUN_LINES)) && survey_needs_runs(survey, fastest, other)) return SIDES_JOINED;
+    if (has_lines(survey, other, RUN_LINES - 1) && survey_needs_runs(survey, NULL, other)) return SIDES_CROSSING_RUNS;
     return has_runs ? SIDES_FASTEST_RUNS : SIDES_ALIGNED;
 }
 
@@ -100,7 +100,7 @@ static void tile_in_runs(Tiler *tiler, int across) {
                             power_of_two_at_least(remaining(tiler, across)));
     int64_t warps = *factor(tiler, across, LEVEL_WARP) = common_divisor(steps, RUN_WARPS / (is_wide ? 4 : 2));
     *factor(tiler, across, LEVEL_UNROLL) = smaller(steps / warps, spare_slots(tiler));
-    *factor(tiler, tiler->parallel, LEVEL_WARP) = larger(lines, BLOCK_THREADS / WARP_SIZE / warps);
+    *factor(tiler, tiler->parallel, LEVEL_WARP) = larger(smaller(lines, remaining(tiler, tiler->parallel)), BLOCK_THREADS / WARP_SIZE / warps);
 }
 
 void tile_transposition(Tiler *tiler) {
