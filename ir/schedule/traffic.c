@@ -44,15 +44,18 @@ int64_t buffer_elements(const Buffer *buffer) {
     return smaller(count, layout_reach(buffer->shape, &buffer->layout).count);
 }
 
-static int *find_depths(const Group *group, const Schedule *schedule) {
+/* A reduction that varies over a loop is done inside it, again in each pass that needs it. */
+static bool has_own_pass(const Schedule *schedule, const Term *term) {
     Mask looped = schedule_dimensions_at(schedule, LEVEL_LOOP);
+    return term->kind == TERM_REDUCE ? !(schedule_dimensions_of(schedule, term->axes) & looped) : is_sink(term);
+}
+
+static int *find_depths(const Group *group, const Schedule *schedule) {
     int *depths = NEW(group->pool->arena, int, group->terms.count);
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
         for (int i = 0; i < term->operand_count; i++) {
-            const Term *operand = group_term(group, term->operands[i]);
-            bool ends_pass =
-                operand->kind == TERM_REDUCE && !(schedule_dimensions_of(schedule, operand->axes) & looped);
+            bool ends_pass = has_own_pass(schedule, group_term(group, term->operands[i]));
             depths[id] = (int)larger(depths[id], depths[term->operands[i]] + ends_pass);
         }
     }
@@ -64,7 +67,7 @@ Mask *group_passes(const Group *group, const Schedule *schedule) {
     Mask *passes = NEW(group->pool->arena, Mask, group->terms.count);
     for (TermId id = group->terms.count - 1; id >= 0; id--) {
         const Term *term = group_term(group, id);
-        if (is_sink(term)) passes[id] = bit(depths[id] % 32);
+        if (has_own_pass(schedule, term)) passes[id] = bit(depths[id] % 32);
         for (int i = 0; i < term->operand_count; i++) passes[term->operands[i]] |= passes[id];
     }
     return passes;
