@@ -1,7 +1,10 @@
 /* Reductions across the fastest axis, alone or together with reductions along it. */
 #include "passes/tile/tiler.h"
 
-enum { MOST_RUNNING = 32 /* Values that a thread keeps for its columns. */ };
+enum {
+    MOST_RUNNING = 32, /* Values that a thread keeps for its columns. */
+    HELD_ROWS = 8,     /* Of a thread, if there is no loop. */
+};
 
 /* A block takes a strip of columns: one line wide if it must be parked or if the strips are few, and otherwise wider,
  * the more so where rows do not start on lines. A narrow table leaves lanes over, which take the next rows. */
@@ -65,6 +68,20 @@ static void space_rows(Tiler *tiler) {
     if (!tiler->survey.group->parts && *blocks > width) *blocks -= *blocks % (*blocks > 8 * width ? 2 * width : width);
 }
 
+/* Where one block or cluster has room for all the rows, as with attention over a short cache, nothing is read twice. */
+static bool try_holding_rows(Tiler *tiler) {
+    int down = tiler->crossing;
+    int64_t warps = larger(looping_threads(tiler) / (used(tiler, LEVEL_WARP) * WARP_SIZE), 1);
+    int64_t unroll = smaller(unrolling_for(tiler, 2 * MOST_HELD_BYTES), HELD_ROWS);
+    int64_t cluster = power_of_two_at_least(ceiling_divide(remaining(tiler, down), warps * unroll));
+    if (tiler->survey.group->shared_out || cluster > tiler->target->largest_cluster) return false;
+    *factor(tiler, down, LEVEL_CLUSTER) = cluster;
+    if (remaining(tiler, tiler->parallel) >= tiler->target->multiprocessors) give(tiler, down, LEVEL_UNROLL, unroll);
+    give(tiler, down, LEVEL_WARP, warps);
+    give(tiler, down, LEVEL_UNROLL, unroll);
+    return true;
+}
+
 /* A block holds whole rows, and each thread keeps the running results of its own columns as the loop goes down. A row
  * too long for that is left with a loop, which the schedule's verifier refuses. */
 void tile_rows_and_columns(Tiler *tiler) {
@@ -74,8 +91,9 @@ void tile_rows_and_columns(Tiler *tiler) {
     int64_t unroll = ceiling_divide(remaining(tiler, row), threads / WARP_SIZE);
     give(tiler, row, LEVEL_UNROLL, row_unrolling(tiler, unroll));
     give(tiler, row, LEVEL_WARP, threads / WARP_SIZE);
-    if (give(tiler, tiler->crossing, LEVEL_LANE, lanes) == 1)
-        give(tiler, tiler->crossing, LEVEL_WARP, threads / 2 / schedule_threads(tiler->schedule));
+    lanes = give(tiler, tiler->crossing, LEVEL_LANE, lanes);
+    if (lanes == 1 && try_holding_rows(tiler)) return;
+    if (lanes == 1) give(tiler, tiler->crossing, LEVEL_WARP, threads / 2 / schedule_threads(tiler->schedule));
     give(tiler, tiler->crossing, LEVEL_UNROLL,
          smaller(unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT), schedule_slots(tiler->schedule, bit(row)) > 2 ? 4 : 8));
     int64_t in_block = schedule_threads(tiler->schedule);

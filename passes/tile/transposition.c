@@ -52,7 +52,8 @@ static Sides sides_along(const Survey *survey, const Dimension *fastest, const D
     if (!has_lines(survey, fastest, has_runs ? RUN_LINES : 1) || width < 2) return SIDES_ALIGNED;
     if (!has_runs && survey_vector_width(survey, fastest) < width) return SIDES_ALIGNED;
     bool fits_block = other->extent <= RUN_ROWS * joined_steps(survey, fastest);
-    if (fits_block && !(has_runs && has_lines(survey, other, RUN_LINES)) && survey_needs_runs(survey, fastest, other)) return SIDES_JOINED;
+    if (fits_block && !(has_runs && has_lines(survey, other, RUN_LINES)) && survey_needs_runs(survey, fastest, other))
+        return SIDES_JOINED;
     if (has_lines(survey, other, RUN_LINES - 1) && survey_needs_runs(survey, NULL, other)) return SIDES_CROSSING_RUNS;
     return has_runs ? SIDES_FASTEST_RUNS : SIDES_ALIGNED;
 }
@@ -100,7 +101,8 @@ static void tile_in_runs(Tiler *tiler, int across) {
                             power_of_two_at_least(remaining(tiler, across)));
     int64_t warps = *factor(tiler, across, LEVEL_WARP) = common_divisor(steps, RUN_WARPS / (is_wide ? 4 : 2));
     *factor(tiler, across, LEVEL_UNROLL) = smaller(steps / warps, spare_slots(tiler));
-    *factor(tiler, tiler->parallel, LEVEL_WARP) = larger(smaller(lines, remaining(tiler, tiler->parallel)), BLOCK_THREADS / WARP_SIZE / warps);
+    *factor(tiler, tiler->parallel, LEVEL_WARP) =
+        larger(smaller(lines, remaining(tiler, tiler->parallel)), BLOCK_THREADS / WARP_SIZE / warps);
 }
 
 void tile_transposition(Tiler *tiler) {
