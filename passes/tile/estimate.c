@@ -8,6 +8,7 @@
 #include "passes/tile/tile.h"
 
 #define MULTIPROCESSOR_BURST 1.5 /* One multiprocessor alone can draw this many times its share of the bandwidth. */
+#define LARGE_CLUSTER_SHARE 0.85
 
 enum {
     BURST_BYTES = 64,
@@ -71,6 +72,12 @@ static double instructions_per_thread(const Group *group, const Schedule *schedu
     return term->kind == TERM_APPLY ? count * op_table[term->op].cost : count;
 }
 
+/* A cluster past the portable size takes most of a group of multiprocessors, and some groups are too small for one. */
+static double usable_multiprocessors(const Target *target, const Schedule *schedule) {
+    bool is_large = schedule_factor(schedule, ALL_DIMENSIONS, LEVEL_CLUSTER) > PORTABLE_CLUSTER;
+    return target->multiprocessors * (is_large ? LARGE_CLUSTER_SHARE : 1);
+}
+
 double least_seconds(const Plan *plan, const Group *group) {
     int64_t bytes = 0;
     FOR_EACH (const Term, term, group->terms)
@@ -102,7 +109,7 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     double threads = blocks * schedule_threads(schedule);
     double busy = blocks / target->multiprocessors;
     double moving = bytes / (target->bytes_per_second * fmin(1, MULTIPROCESSOR_BURST * busy));
-    double issuing = threads * instructions * ceil(busy) / (target->instructions_per_second * busy);
+    double issuing = threads * instructions * ceil(blocks / usable_multiprocessors(target, schedule)) / (target->instructions_per_second * busy);
     int64_t turns = schedule->wait == WAIT_PARKED || schedule->prefetch
                         ? 1
                         : schedule_factor(schedule, schedule_dimensions_of(schedule, loaded), LEVEL_LOOP);
