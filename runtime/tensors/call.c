@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "runtime/support/error.h"
+#include "runtime/support/work.h"
 
 static bool is_input(const Call *call, int tensor) { return tensor < call->input_count; }
 
@@ -93,7 +94,7 @@ void read_scalars(const Call *call, const Graph *graph, Scalar *scalars) {
         const tkc_tensor *given = &call->inputs[input];
         scalars[input] = parameter->default_value;
         if (parameter->is_scalar && given->data)
-            scalars[input] = scalar_convert(parameter->type, given->type, scalar_load(given->type, given->data));
+            scalars[input] = convert_for_caller(parameter->type, given->type, scalar_load(given->type, given->data));
     }
 }
 

@@ -1,4 +1,5 @@
 /* What a caller can learn of a source before it runs, and the numbers that it passes in. */
+#include <fenv.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,6 +147,23 @@ START_TEST(a_scalar_keeps_every_bit) {
     ck_assert_uint_eq(result_bits(integer, LIST({.data = &(uint32_t){~0U}, .type = TKC_U32}), TKC_I64), UINT32_MAX);
 }
 
+/* Each value lies between two of the parameter's, so one of the two directions would move it. */
+START_TEST(a_scalar_is_cast_whatever_the_hosts_rounding) {
+    tkc_graph *graph = api_compile("graph f(a: f32, b: f32, c: bf16) -> (y) { return stack([a, b, f32(c)]) }");
+    static const double tenth = 0.1;
+    static const int64_t odd = (1 << 24) + 1;
+    tkc_tensor real = {.data = (void *)&tenth, .type = TKC_F64}, integer = {.data = (void *)&odd, .type = TKC_I64};
+    tkc_tensor y = TENSOR(api_counting(3), 3);
+    int direction = _i ? FE_UPWARD : FE_DOWNWARD;
+    fesetround(direction);
+    tkc_error *error = tkc_run(graph, LIST(real, integer, real), &y, 1, NULL);
+    int rounding = fegetround();
+    fesetround(FE_TONEAREST);
+    SUCCEEDS(error);
+    ck_assert_int_eq(rounding, direction);
+    EXPECT_FLOATS(y.data, 0x1.99999ap-4F, 0x1p24F, 0x1.9ap-4F);
+}
+
 Suite *api_signature_suite(void) {
     Suite *suite = suite_create("API: signatures");
     TCase *tests = tcase_create("API: signatures");
@@ -158,6 +176,7 @@ Suite *api_signature_suite(void) {
     tcase_add_test(tests, a_constant_may_be_a_size);
     tcase_add_test(tests, names_the_constant_that_is_wrong);
     tcase_add_test(tests, a_scalar_keeps_every_bit);
+    tcase_add_loop_test(tests, a_scalar_is_cast_whatever_the_hosts_rounding, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;
 }
