@@ -47,7 +47,7 @@ static Status load_graph(void *state) {
     tkc_graph *graph = compiling->graph;
     const tkc_compile_options *options = &compiling->options;
     const char *const *defines;
-    graph->source = copy_source(&graph->arena, compiling->source, options);
+    TRY(copy_source(&graph->arena, compiling->source, options, &compiling->diagnostic, &graph->source));
     TRY(gather_defines(&graph->arena, options, &compiling->diagnostic, &defines));
     TRY(load_program(&graph->arena, &graph->source, options->graph, defines, &compiling->diagnostic, &graph->program));
     graph->signature = program_signature(graph->program);

@@ -8,10 +8,15 @@
 #include "runtime/support/options.h"
 #include "runtime/support/work.h"
 
-Source copy_source(Arena *arena, const char *text, const tkc_compile_options *options) {
+Status copy_source(Arena *arena, const char *text, const tkc_compile_options *options, Diagnostic *diagnostic,
+                   Source *source) {
+    if (options->source_length > PTRDIFF_MAX)
+        return BAD_ARGUMENT(diagnostic,
+                            "the options' source_length is negative; leave it 0 for a source that ends in NUL");
     const char *name = options->file_name ? options->file_name : "<source>";
     size_t length = options->source_length ? options->source_length : strlen(text);
-    return (Source){arena_string(arena, name, strlen(name)), arena_string(arena, text, length), length};
+    *source = (Source){arena_string(arena, name, strlen(name)), arena_string(arena, text, length), length};
+    return TKC_OK;
 }
 
 /* ---- Constants ---- */
@@ -70,7 +75,7 @@ typedef struct {
 
 static Status find_graphs(void *state) {
     Listing *listing = state;
-    listing->source = copy_source(&listing->arena, listing->text, &listing->options);
+    TRY(copy_source(&listing->arena, listing->text, &listing->options, &listing->diagnostic, &listing->source));
     return list_graphs(&listing->arena, &listing->source, &listing->diagnostic, &listing->names);
 }
 

@@ -4,7 +4,8 @@
 
 #include "frontend/frontend.h"
 
-Source copy_source(Arena *arena, const char *text, const tkc_compile_options *options);
+Status copy_source(Arena *arena, const char *text, const tkc_compile_options *options, Diagnostic *diagnostic,
+                   Source *source);
 
 /* The options' defines, then their constants spelled as defines, and then NULL. */
 Status gather_defines(Arena *arena, const tkc_compile_options *options, Diagnostic *diagnostic,

@@ -14,8 +14,9 @@ ENDS_WITH(tkc_compile_options, constant_count);
 ENDS_WITH(tkc_run_options, workspace_size);
 ENDS_WITH(tkc_activity, disk_seconds);
 
-/* A larger size was surely never set, and reading that far could crash. */
-static bool is_plausible(size_t size) { return size >= sizeof size && size <= 1024; }
+/* A size that holds no field is the sizeof a pointer, which would silently drop every option. One that is not a whole
+ * number of words would cut a field in two. A larger one was surely never set, and reading that far could crash. */
+static bool is_plausible(size_t size) { return size > sizeof size && size % sizeof size == 0 && size <= 1024; }
 
 Status read_options(void *ours, size_t our_size, const void *theirs, Diagnostic *diagnostic) {
     memset(ours, 0, our_size);

@@ -50,6 +50,21 @@ START_TEST(reads_options_of_other_sizes) {
     FAILS(tkc_context_create(&options.known, &context), TKC_ERROR_UNAVAILABLE, "does not have");
 }
 
+/* The sizeof a pointer to the struct, and a size that ends within a field. */
+START_TEST(refuses_sizes_that_no_struct_has) {
+    size_t size = _i ? offsetof(tkc_run_options, stream) + 4 : sizeof(void *);
+    tkc_graph *graph = api_compile(twice), *other;
+    tkc_tensor x = TENSOR(api_counting(2), 1, 2);
+    tkc_context *context;
+    tkc_names *names;
+    FAILS(tkc_context_create(&(tkc_context_options){.size = size}, &context), TKC_ERROR_ARGUMENT, "sizeof");
+    FAILS(tkc_compile(api_context, twice, &(tkc_compile_options){.size = size}, &other), TKC_ERROR_ARGUMENT, "sizeof");
+    FAILS(tkc_list_graphs(twice, &(tkc_compile_options){.size = size}, &names), TKC_ERROR_ARGUMENT, "sizeof");
+    FAILS(tkc_run_with(graph, &x, 1, &x, 1, &(tkc_run_options){.size = size}), TKC_ERROR_ARGUMENT, "sizeof");
+    FAILS(tkc_context_activity(api_context, &(tkc_activity){.size = size}), TKC_ERROR_ARGUMENT, "sizeof");
+    EXPECT_FLOATS(x.data, 0, 1);
+}
+
 START_TEST(survives_null_everywhere) {
     tkc_graph *graph = api_compile(twice);
     tkc_tensor x = TENSOR(api_counting(1), 1, 1);
@@ -125,6 +140,10 @@ START_TEST(checks_the_options_of_a_compile) {
     ck_assert_ptr_null(graph);
     options = (tkc_compile_options){.size = sizeof options, .math = (tkc_math)3};
     FAILS(tkc_compile(api_context, twice, &options, &graph), TKC_ERROR_ARGUMENT, "unknown math mode 3");
+    tkc_names *names;
+    options = (tkc_compile_options){.size = sizeof options, .source_length = (size_t)-1};
+    FAILS(tkc_compile(api_context, twice, &options, &graph), TKC_ERROR_ARGUMENT, "source_length is negative");
+    FAILS(tkc_list_graphs(twice, &options, &names), TKC_ERROR_ARGUMENT, "source_length is negative");
 }
 
 START_TEST(says_how_much_memory_was_needed) {
@@ -176,6 +195,7 @@ Suite *api_checks_suite(void) {
     tcase_add_checked_fixture(tests, set_up, api_close);
     tcase_add_test(tests, checks_a_contexts_options);
     tcase_add_test(tests, reads_options_of_other_sizes);
+    tcase_add_loop_test(tests, refuses_sizes_that_no_struct_has, 0, 2);
     tcase_add_test(tests, survives_null_everywhere);
     tcase_add_test(tests, names_the_tensor_that_is_wrong);
     tcase_add_test(tests, places_an_error_that_only_a_run_finds);
