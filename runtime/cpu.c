@@ -18,7 +18,7 @@ typedef struct {
 /* Memory is aligned as on a GPU, so that both get the same kernels. */
 static Status allocate(Device *device, size_t bytes, Diagnostic *diagnostic, void **memory) {
     (void)device;
-    if (bytes <= PTRDIFF_MAX && posix_memalign(memory, WORKSPACE_ALIGNMENT, bytes) == 0) return TKC_OK;
+    if (bytes <= PTRDIFF_MAX && posix_memalign(memory, TKC_ALIGNMENT, bytes) == 0) return TKC_OK;
     return REPORT(diagnostic, TKC_ERROR_MEMORY, NO_SPAN, "out of host memory: %zu bytes were needed", bytes);
 }
 

@@ -5,7 +5,8 @@
  * Errors. A call that can fail returns NULL when it succeeds, and otherwise a tkc_error that the caller frees. A
  * pointer that it was to give is then NULL. Any such call may fail with TKC_ERROR_ARGUMENT or TKC_ERROR_MEMORY, and one
  * that uses the device with TKC_ERROR_DEVICE; each names its other errors. The library never prints, exits or aborts on
- * a caller's mistake. A call that cannot fail takes a NULL handle, and gives NULL, 0 or false for it.
+ * a caller's mistake, but it cannot tell that a pointer is stale, short or of the wrong device. A call that cannot fail
+ * takes a NULL handle, and gives NULL, 0 or false for it.
  *
  * Ownership. No call keeps a pointer to its arguments, apart from handles, and device memory until a run's work is
  * done. What a call gives through a pointer to a pointer is the caller's to free. Freeing NULL does nothing.
@@ -16,7 +17,8 @@
  * Later versions. Enumerations may gain values. A struct that starts with `size` may gain fields: set `size` to its
  * sizeof and zero the rest, as an initialiser does. Zero is every option's default, and NULL stands for a struct of
  * defaults. An option that the library is too old to know is TKC_ERROR_UNAVAILABLE unless it is zero. A struct that the
- * library gives by pointer may gain fields too, so never make one yourself. tkc_tensor and tkc_constant are final. */
+ * library gives by pointer may gain fields too, so never make one yourself. tkc_tensor and tkc_constant are final.
+ * The wording of messages may change, and so may the kernels, their workspace and the text of each stage. */
 #ifndef TKC_TKC_H
 #define TKC_TKC_H
 
@@ -53,7 +55,7 @@ typedef struct tkc_error {
     tkc_status status;
     int line, column;    /* In the source, from 1. Both are 0 when the error has no place there. */
     const char *message; /* One sentence. */
-    const char *report;  /* For fputs: "file:line:column: error: message", the line, a caret and a newline. */
+    const char *report;  /* For fputs: "error: message", with any "file:line:column: ", line and caret. */
 } tkc_error;
 
 /* An error owns its strings, and may outlive every handle. */
@@ -84,11 +86,13 @@ TKC_API size_t tkc_type_size(tkc_type type);
 #define TKC_MAX_RANK 8
 #define TKC_UNKNOWN_RANK (-1)
 
-/* A view of the caller's memory on the context's device. A scalar parameter is passed as a tensor of rank 0 whose
- * `data` points to host memory, which is read during the call; with NULL there it takes its default. A scalar of the
- * parameter's type keeps every bit, and any other is converted as by a cast in the language. */
+/* A view of the caller's memory on the context's device. The simulator's memory is the host's, from any allocator.
+ *
+ * A scalar parameter is passed as a tensor of rank 0 whose `data` points to host memory, which is read during the call;
+ * with NULL there it takes its default. A scalar of the parameter's type keeps every bit, and any other is converted as
+ * by a cast in the language. No other tensor is converted. */
 typedef struct tkc_tensor {
-    void *data; /* The element at [0, ..., 0]. */
+    void *data; /* The element at [0, ..., 0], aligned to its size. It may be NULL if there are none. */
     tkc_type type;
     int rank;
     int64_t shape[TKC_MAX_RANK];
@@ -112,9 +116,10 @@ typedef struct tkc_context_options {
 
 /* As the CUDA runtime does, a context on a GPU works in the CUDA context that is current on this thread, and if there
  * is none, in the primary context of GPU 0. "cuda:N" takes the current one only if it is on GPU N, and otherwise that
- * GPU's primary context. One that the caller made with cuCtxCreate must outlive this one.
+ * GPU's primary context. Until this context is freed, that one must not be destroyed or reset (cudaDeviceReset).
  *
- * It is TKC_ERROR_UNAVAILABLE if a GPU was asked for, and it or its driver is missing or too old. */
+ * It is TKC_ERROR_UNAVAILABLE if a GPU was asked for, and it or its driver is missing or too old. "auto" takes the
+ * simulator then, so a program whose tensors are on a GPU must ask for "cuda". */
 TKC_API tkc_error *tkc_context_create(const tkc_context_options *options, tkc_context **context);
 
 /* Free a context's graphs and memory first, and let their launches finish. CUDA graphs that recorded its runs must not
@@ -126,7 +131,8 @@ TKC_API bool tkc_context_has_gpu(const tkc_context *context);
 TKC_API const char *tkc_context_device_name(const tkc_context *context);
 
 /* Device memory, for callers with no CUDA code of their own. It is aligned to TKC_ALIGNMENT bytes, and not cleared.
- * The copies take any memory of the device, wait for work on the default stream, and return once they are done. */
+ * Free it once the runs that use it are done. The copies take any memory of the device, wait for work on the default
+ * stream, and return once they are done. A copy of no bytes does nothing. */
 #define TKC_ALIGNMENT 256
 TKC_API tkc_error *tkc_memory_allocate(tkc_context *context, size_t bytes, void **memory);
 TKC_API void tkc_memory_free(tkc_context *context, void *memory);
@@ -218,17 +224,17 @@ TKC_API const tkc_result *tkc_graph_result(const tkc_graph *graph, size_t index)
  * source cannot take are TKC_ERROR_SOURCE. */
 
 /* Sets the type, rank and shape of each result, and of each input whose rank is TKC_UNKNOWN_RANK, from the other
- * inputs' shapes, the defines and the source's `size` declarations. It reads no data, and leaves `data` and `strides`
- * as they are. */
+ * inputs' shapes, the defines and the source's `size` declarations. A size that none of them gives is 1024. It reads
+ * no data, checks no type, and leaves `data` and `strides` as they are. */
 TKC_API tkc_error *tkc_infer(tkc_graph *graph, tkc_tensor *inputs, size_t input_count, tkc_tensor *results,
                              size_t result_count);
 
-/* Runs the graph on `stream`, and returns without waiting for the GPU. The simulator ignores the stream and returns
- * when it is done.
+/* Runs the graph on `stream`, and returns without waiting for it, so a fault on the GPU is reported by a later call. A
+ * layout that is new is first prepared as by tkc_prepare. The simulator ignores the stream and returns when it is done.
  *
- * Inputs may overlap, and may have zero or negative strides. A result that is exactly an input's memory updates it in
- * place; a result that the source names after a parameter must be that. Any other result that shares an element with
- * an input, another result or itself is refused. Nothing else of the caller's is written.
+ * Strides may be negative, and inputs may overlap or have zero strides. A result that is exactly an input's memory
+ * updates it in place; a result that the source names after a parameter must be that. Any other result that shares a
+ * byte with an input, another result or itself is refused. Nothing else of the caller's is written.
  *
  * The stream is a CUstream or cudaStream_t of the context's CUDA context. NULL is its legacy default stream, and
  * cudaStreamLegacy and cudaStreamPerThread work too; these three are refused while another CUDA context of the same GPU
@@ -262,7 +268,8 @@ TKC_API tkc_error *tkc_workspace_size(tkc_graph *graph, const tkc_tensor *inputs
 
 /* Plans for these tensors and loads the kernels, so that tkc_run has only to launch them. It reads no data: a NULL
  * `data` counts as aligned memory that overlaps nothing, except that a result named after a parameter is that
- * parameter. Sizes are arguments of the kernels, so these serve many other shapes too. It fails as tkc_run does. */
+ * parameter. Sizes are arguments of the kernels, so these serve many other shapes too. A graph keeps only the plans
+ * that it used last. Loading and unloading kernels may wait for the GPU. It fails as tkc_run does. */
 TKC_API tkc_error *tkc_prepare(tkc_graph *graph, const tkc_tensor *inputs, size_t input_count,
                                const tkc_tensor *results, size_t result_count);
 
