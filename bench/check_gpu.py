@@ -4,12 +4,13 @@
 steps:
   bench      time every workload and compare it with its target
   sweep      time and check four reductions over rows of 40 lengths
+  shapes     time the awkward graphs of bench/shapes, which have no targets
   latency    time compiling, the caches and a launch
   parity     time LLVM's kernels against NVRTC's, and against those of --static
   gpt2       time and check examples/gpt2 beside `transformers`, which must be installed
   memory     check that a million calls over changing shapes leave host and device memory flat
   accuracy   print the error of each math function
-  full       check the answers of the workloads at full size
+  full       check the answers of the workloads and the awkward graphs at full size
   tests      run the API tests, the cases and the random graphs, also as planned for older GPUs
   launchers  compile the launchers of many graphs with cc, and hold their results to the JIT's, bit for bit
   guest      test contexts, streams, captures and threads, as a CUDA program uses them
@@ -31,13 +32,14 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from targets import Workload, load_workloads
+from targets import load_workloads
 
 ROOT = Path(__file__).resolve().parents[1]
 TKC = ROOT / "bin" / "tkc"
 CASES = ROOT / "tests" / "cases"
 LAUNCHERS = ROOT / "tests" / "launcher"
 WORKLOADS = list(load_workloads().values())
+SHAPES = sorted((ROOT / "bench" / "shapes").glob("*.tk"))
 BACKENDS = ["nvrtc", "llvm"] if (ROOT / "lib" / "libtkc-llvm.so").exists() else ["nvrtc"]
 OLDER_ARCHS = ["sm_75", "sm_80"]
 
@@ -74,14 +76,14 @@ class Outcome:
 # ---- What each step runs ----
 
 
-def check_command(workload: Workload, options: argparse.Namespace) -> list[str | Path]:
-    return [TKC, "run", workload.file, "--check", "--device", options.device]
+def check_command(file: Path, options: argparse.Namespace) -> list[str | Path]:
+    return [TKC, "run", file, "--check", "--device", options.device]
 
 
 def full_jobs(options: argparse.Namespace) -> Iterator[Job]:
     for backend in BACKENDS:
-        for workload in WORKLOADS:
-            yield Job(f"{workload.name} by {backend}", [*check_command(workload, options), "--backend", backend])
+        for file in [*(workload.file for workload in WORKLOADS), *SHAPES]:
+            yield Job(f"{file.stem} by {backend}", [*check_command(file, options), "--backend", backend])
 
 
 def test_job(name: str, command: list[str | Path], options: argparse.Namespace, **settings: str) -> Job:
@@ -178,7 +180,7 @@ def sanitizer_jobs(options: argparse.Namespace) -> Iterator[Job]:
     sanitizer = shutil.which("compute-sanitizer", path=os.pathsep.join(folders)) or "compute-sanitizer"
     for workload in WORKLOADS:
         for tool, report in CLEAN_REPORTS.items():
-            command = [*check_command(workload, options), *workload.small_options]
+            command = [*check_command(workload.file, options), *workload.small_options]
             watched: list[str | Path] = [sanitizer, "--tool", tool, "--error-exitcode", "1", *command]
             yield Job(f"{tool}/{workload.name}", watched, must_print=report)
 
@@ -191,8 +193,7 @@ PARALLEL_STEPS: dict[str, Callable[[argparse.Namespace], Iterator[Job]]] = {
     "launchers": launcher_jobs,
     "sanitizer": sanitizer_jobs,
 }
-TIMING_PROGRAMS = ["latency", "parity"]
-STEPS = ["bench", "sweep", *TIMING_PROGRAMS, "gpt2", "memory", "accuracy", *PARALLEL_STEPS]
+STEPS = ["bench", "sweep", "shapes", "latency", "parity", "gpt2", "memory", "accuracy", *PARALLEL_STEPS]
 
 
 # ---- Running them ----
@@ -242,28 +243,28 @@ class Record:
         return failures == 0
 
 
-def run_bench(record: Record, options: argparse.Namespace) -> None:
-    script = '"$1" bench --json --device "$2" "${@:6}" | tee "$3" | "$4" "$5"'
-    arguments = [TKC, options.device, record.folder / "bench.json", sys.executable, ROOT / "bench/targets.py"]
-    files = [workload.file for workload in WORKLOADS]
-    command = ["bash", "-o", "pipefail", "-c", script, "bench", *arguments, *files]
-    outcome = run_job(Job("workloads", command), options.limit)
-    print(outcome.output, flush=True)
-    record.add("bench", outcome)
-
-
-def run_timing_program(record: Record, step: str, arguments: list[str | Path], options: argparse.Namespace) -> None:
-    outcome = run_job(Job(step, [ROOT / "bin" / f"bench_{step}", *arguments]), options.limit)
+def run_alone(record: Record, step: str, command: list[str | Path], options: argparse.Namespace) -> None:
+    outcome = run_job(Job(step, command), options.limit)
     print(outcome.output, flush=True)
     record.add(step, outcome)
 
 
-def run_gpt2(record: Record, options: argparse.Namespace) -> None:
-    small = ["--small", "--count", "70"] if options.device == "cpu" else []
-    command: list[str | Path] = [sys.executable, ROOT / "bench/gpt2.py", "--device", options.device, *small]
-    outcome = run_job(Job("gpt2", command), options.limit)
-    print(outcome.output, flush=True)
-    record.add("gpt2", outcome)
+def timing_commands(folder: Path, device: str) -> dict[str, list[str | Path]]:
+    """Nothing else may use the GPU while one of these runs."""
+    script = '"$1" bench --json --device "$2" "${@:6}" | tee "$3" | "$4" "$5"'
+    arguments: list[str | Path] = [TKC, device, folder / "bench.json", sys.executable, ROOT / "bench/targets.py"]
+    files = [workload.file for workload in WORKLOADS]
+    small = ["--small", "--count", "70"] if device == "cpu" else []
+    return {
+        "bench": ["bash", "-o", "pipefail", "-c", script, "bench", *arguments, *files],
+        "sweep": [ROOT / "bin/bench_sweep", "--device", device, "--json", folder / "sweep.json"],
+        "shapes": [TKC, "bench", "--device", device, *SHAPES],
+        "latency": [ROOT / "bin/bench_latency", *files],
+        "parity": [ROOT / "bin/bench_parity", *files],
+        "gpt2": [sys.executable, ROOT / "bench/gpt2.py", "--device", device, *small],
+        "memory": [ROOT / "bin/bench_memory", device],
+        "accuracy": [ROOT / "bin/bench_accuracy", device],
+    }
 
 
 def run_side_by_side(record: Record, options: argparse.Namespace) -> None:
@@ -314,21 +315,9 @@ def main() -> None:
     options = parse_options()
     require_device(options)
     record = Record(options.logs.resolve(), [step for step in STEPS if step in (options.steps or STEPS)])
-    # Nothing else may use the GPU while it is being timed.
-    if "bench" in record.outcomes:
-        run_bench(record, options)
-    if "sweep" in record.outcomes:
-        run_timing_program(
-            record, "sweep", ["--device", options.device, "--json", record.folder / "sweep.json"], options
-        )
-    for step in TIMING_PROGRAMS:
+    for step, command in timing_commands(record.folder, options.device).items():
         if step in record.outcomes:
-            run_timing_program(record, step, [workload.file for workload in WORKLOADS], options)
-    if "gpt2" in record.outcomes:
-        run_gpt2(record, options)
-    for step in ["memory", "accuracy"]:
-        if step in record.outcomes:
-            run_timing_program(record, step, [options.device], options)
+            run_alone(record, step, command, options)
     run_side_by_side(record, options)
     passed = record.summarise()
     print(f"{'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s; the logs are in {record.folder}")
