@@ -8,30 +8,6 @@
 #define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
 
-/* The keywords of C and C++, the macros in small letters of compilers and of the C library, and then the names that the
- * launching function itself uses. */
-static const char reserved_words[] =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await co_return co_yield"
-    " compl concept const const_cast consteval constexpr constinit continue contract_assert decltype default delete do"
-    " double dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable"
-    " namespace new noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast"
-    " requires restrict return short signed sizeof static static_assert static_cast struct switch template this"
-    " thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using virtual void"
-    " volatile wchar_t while xor xor_eq"
-    " I L_ctermid L_cuserid L_tmpnam P_tmpdir complex errno imaginary linux noreturn stderr stdin stdout unix"
-    " bits_of launch_all launcher round_float stream values workspace ";
-
-static bool starts_with(const char *name, const char *start) { return strncmp(name, start, strlen(start)) == 0; }
-
-/* Any header may define a longer name in capitals, or one that ends in _t, and cuda.h those like cuInit and CUstream.
- */
-static bool is_reserved(Arena *arena, const char *name) {
-    size_t length = strlen(name);
-    return strstr(reserved_words, arena_format(arena, " %s ", name)) || (length > 2 && !strpbrk(name, SMALL_LETTERS)) ||
-           (length > 2 && strcmp(name + length - 2, "_t") == 0) || starts_with(name, "CU") ||
-           (starts_with(name, "cu") && strspn(name + 2, CAPITALS));
-}
-
 const char *in_capitals(Arena *arena, const char *name) {
     char *copy = arena_string(arena, name, strlen(name));
     for (char *letter = copy; *letter; letter++)
@@ -39,11 +15,11 @@ const char *in_capitals(Arena *arena, const char *name) {
     return copy;
 }
 
-/* A macro is made of each name in capitals, so names must differ in more than their case. */
+/* A macro is made of a tensor's name in capitals, so its name must differ from others in more than its case. */
 static const char *choose_name(Map *taken, const char *wanted) {
     Arena *arena = taken->arena;
     const char *base = *wanted == '_' ? arena_format(arena, "the%s", wanted) : wanted;
-    const char *name = is_reserved(arena, base) ? arena_format(arena, "%s_", base) : base;
+    const char *name = base;
     for (int number = 2;; number++) {
         int *slot = map_slot(taken, in_capitals(arena, name), strlen(name));
         bool is_free = *slot == NONE;
@@ -100,6 +76,16 @@ static int add_result(Interface *interface, int position) {
                 (Operand){result->name, node->type, node->shape, plan->results[position].layout, NULL, result});
 }
 
+/* Tensors choose first, because the caller writes their names in macros. */
+static void name_operands(Interface *interface) {
+    Map taken = {.arena = interface->arena};
+    choose_name(&taken, "workspace");
+    FOR_EACH (Operand, operand, interface->operands)
+        if (!is_by_value(operand)) operand->name = choose_name(&taken, operand->name);
+    FOR_EACH (Operand, operand, interface->operands)
+        if (is_by_value(operand)) operand->name = choose_name(&taken, operand->name);
+}
+
 Interface describe_interface(Arena *arena, const Plan *plan, const char *name) {
     int parameters = plan->graph->parameters.count, results = plan->graph->results.count;
     Interface interface = {arena, plan, choose_prefix(arena, name, plan->graph->name),
@@ -109,10 +95,13 @@ Interface describe_interface(Arena *arena, const Plan *plan, const char *name) {
     for (int i = 0; i < parameters; i++) interface.parameter_operands[i] = add_parameter(&interface, i);
     for (int i = 0; i < results; i++)
         if (interface.result_operands[i] == NONE) interface.result_operands[i] = add_result(&interface, i);
-    Map taken = {.arena = arena};
-    *map_slot(&taken, "WORKSPACE", strlen("WORKSPACE")) = true;
-    FOR_EACH (Operand, operand, interface.operands) operand->name = choose_name(&taken, operand->name);
+    name_operands(&interface);
     return interface;
+}
+
+/* Any name may be a keyword, or a macro in some header: class, errno, st_mtime. Those do not end in an underscore. */
+const char *operand_identifier(Arena *arena, const Operand *operand) {
+    return arena_format(arena, "%s_", operand->name);
 }
 
 /* C has no narrow floats. A pointer to void takes anyone's, and a float holds each of their values. */
@@ -120,9 +109,9 @@ const char *operand_declaration(Arena *arena, const Operand *operand) {
     static const char *const types[TYPE_COUNT] = {[TKC_BOOL] = "bool",   [TKC_I8] = "int8_t",   [TKC_U8] = "uint8_t",
                                                   [TKC_I16] = "int16_t", [TKC_I32] = "int32_t", [TKC_U32] = "uint32_t",
                                                   [TKC_I64] = "int64_t", [TKC_F32] = "float",   [TKC_F64] = "double"};
-    const char *type = types[operand->type];
-    if (is_by_value(operand)) return arena_format(arena, "%s %s", type ? type : "float", operand->name);
-    return arena_format(arena, "%s%s *%s", operand->result ? "" : "const ", type ? type : "void", operand->name);
+    const char *type = types[operand->type], *name = operand_identifier(arena, operand);
+    if (is_by_value(operand)) return arena_format(arena, "%s %s", type ? type : "float", name);
+    return arena_format(arena, "%s%s *%s", operand->result ? "" : "const ", type ? type : "void", name);
 }
 
 Reach operand_bytes(const Operand *operand) {

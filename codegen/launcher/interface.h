@@ -6,7 +6,7 @@
 
 /* One of the graph's parameters, or a result that updates none. */
 typedef struct {
-    const char *name; /* Its own, unless that could mean something else to a compiler. */
+    const char *name; /* For macros and messages. Its own, unless that is taken or starts with an underscore. */
     Type type;
     const Shape *shape;
     Layout layout;
@@ -31,7 +31,8 @@ static inline bool is_rounded(const Operand *operand) {
     return is_by_value(operand) && is_float(operand->type) && is_narrow(operand->type);
 }
 
-/* Such as "const float *x". */
+/* Such as "x_", and "const float *x_". */
+const char *operand_identifier(Arena *arena, const Operand *operand);
 const char *operand_declaration(Arena *arena, const Operand *operand);
 
 /* The bytes from its lowest address to its highest, as a Reach. */

@@ -133,11 +133,13 @@ static void write_parameters(Text *text, const void *subject) {
 }
 
 static void write_bits(Text *text, const void *subject) {
-    FOR_EACH (const Operand, operand, ((const Launcher *)subject)->interface.operands)
+    FOR_EACH (const Operand, operand, ((const Launcher *)subject)->interface.operands) {
+        const char *name = operand_identifier(text->arena, operand);
         if (is_rounded(operand))
-            text_print(text, "        round_float(%s, &%s),\n", operand->name, format_name(text->arena, operand->type));
+            text_print(text, "        round_float(%s, &%s),\n", name, format_name(text->arena, operand->type));
         else
-            text_print(text, "        BITS(%s),\n", operand->name);
+            text_print(text, "        BITS(%s),\n", name);
+    }
 }
 
 /* ---- The bytes ---- */
