@@ -6,12 +6,14 @@ option(TKC_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 set(TKC_LLVM AUTO CACHE STRING "Build the LLVM back end: ON, OFF, or AUTO for where LLVM is installed")
 option(TKC_INSTALL "Give rules for installing tkc" ${PROJECT_IS_TOP_LEVEL})
 
+include(cmake/Parent.cmake)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 if(TKC_INSTALL)
     include(GNUInstallDirs)
 endif()
-include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+include_directories(BEFORE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include) # A parent may have a runtime/graph.h too.
 
 # Each folder of the library is one OBJECT library.
 set(parts ir frontend passes codegen explain runtime)

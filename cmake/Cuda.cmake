@@ -9,7 +9,7 @@ set(TKC_CUDA_PACKAGES ${CMAKE_CURRENT_BINARY_DIR}/cuda CACHE PATH "Where NVIDIA'
 function(tkc_list_cuda_roots result)
     set(roots "")
     if(NOT "$ENV{TKC_IGNORE_TOOLKIT}")
-        set(roots $ENV{CUDA_HOME} $ENV{CUDA_PATH})
+        set(roots ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH})
         set(nvcc nvcc-NOTFOUND)
         find_program(nvcc nvcc NO_CACHE)
         if(nvcc)

@@ -1,7 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(tkc_codegen OBJECT ${sources})
 
-include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 tkc_embed_file(tkc_codegen launcher/header.h.in launcher_header_template codegen/launcher/template.h)
 tkc_embed_file(tkc_codegen launcher/source.c.in launcher_source_template codegen/launcher/template.h)
 tkc_embed_file(tkc_codegen launcher/rounding.c.in launcher_rounding_template codegen/launcher/template.h)

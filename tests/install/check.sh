@@ -117,7 +117,7 @@ make_repository() {
     "${git[@]}" -c user.name=test -c user.email=test@example.com commit --quiet --message 'The working tree'
 }
 
-# With no build type there is no optimisation, and so the build is quick.
+# The user's build type has no optimisation, and so the build is quick.
 from_fetch() {
     # A git hook that runs the tests leaves variables that name the checkout's own repository.
     unset "${!GIT_@}"
@@ -125,6 +125,10 @@ from_fetch() {
     make_repository
     ptx=$nvrtc
     by_cmake -DREPOSITORY="file://$scratch/tkc.git" -DTKC_LLVM=OFF
+
+    # The parent's -ffast-math has not reached the simulator.
+    echo 'graph f(x: f32[2]) -> (y) { return isnan(x) }' >nan.tk
+    [[ $(by-cmake/_deps/tkc-build/tkc run nan.tk --device cpu 'x=[nan,inf]') == *'[True, False]' ]]
 
     # The parent's settings are as they were, and it has gained no tests, other programs, installed files or packages.
     diff by-cmake/{before,after}

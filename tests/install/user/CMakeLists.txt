@@ -18,7 +18,16 @@ endfunction()
 if(REPOSITORY)
     include(FetchContent)
     FetchContent_Declare(tkc GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+
+    # None of these may upset tkc.
     set(parts "the user's own")
+    set(CMAKE_UNITY_BUILD ON)
+    set(CMAKE_BUILD_TYPE Plain)
+    set(CMAKE_PLAIN_POSTFIX -plain)
+    add_compile_options(-ffast-math)
+    file(WRITE ${CMAKE_BINARY_DIR}/own/runtime/graph.h "#error This is the user's header")
+    include_directories(${CMAKE_BINARY_DIR}/own)
+
     get_cmake_property(names_before VARIABLES)
     describe_settings(before)
     FetchContent_MakeAvailable(tkc)
