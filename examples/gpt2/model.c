@@ -11,9 +11,6 @@
 /* Attention sees the cache grow by this many rows at a time. Each new shape costs a plan, and some cost a kernel. */
 #define CACHE_STEP 64
 
-/* The text of gpt2.tk, which the build embeds. */
-extern const char gpt2_source[];
-
 enum { EMBED, ATTEND, FEED_FORWARD, CHOOSE, TURN, CLEAR, GRAPH_COUNT };
 static const char *const graph_names[GRAPH_COUNT] = {"embed", "attend", "feed_forward", "choose", "turn", "clear"};
 
@@ -222,7 +219,7 @@ static tkc_tensor make_cache(Model *model, int64_t rows, int64_t heads, int64_t 
 static void compile_graphs(Model *model) {
     for (int i = 0; i < GRAPH_COUNT; i++) {
         tkc_compile_options options = {.size = sizeof options, .file_name = "gpt2.tk", .graph = graph_names[i]};
-        check(tkc_compile(model->context, gpt2_source, &options, &model->graphs[i]));
+        check(tkc_compile(model->context, (const char *)gpt2_source, &options, &model->graphs[i]));
     }
 }
 

@@ -6,6 +6,9 @@
 
 #include "checkpoint.h"
 
+/* The text of gpt2.tk, which the build embeds. */
+extern const unsigned char gpt2_source[];
+
 typedef struct {
     int64_t vocabulary, context_length, width;
 } Sizes;

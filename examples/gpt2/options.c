@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "errors.h"
 
@@ -38,6 +39,11 @@ static int32_t parse_number(const char *what, const char *text, int32_t least) {
     exit(2);
 }
 
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 Options parse_options(int argc, char **argv) {
     Options options = {.count = 16, .context.size = sizeof options.context};
     for (int option; (option = getopt_long(argc, argv, "n:h", long_options, NULL)) != -1;) {
@@ -54,6 +60,8 @@ Options parse_options(int argc, char **argv) {
     }
     if (argc - optind < 2) exit_with_usage(stderr, 2);
     options.model_path = argv[optind++];
+    if (options.logits_path && is_same_file(options.logits_path, options.model_path))
+        fail("--logits %s would overwrite the model", options.logits_path);
     options.prompt_length = argc - optind;
     options.prompt = allocate((size_t)options.prompt_length, sizeof *options.prompt);
     for (int i = 0; i < options.prompt_length; i++) options.prompt[i] = parse_number("a token", argv[optind + i], 0);
