@@ -72,8 +72,8 @@ static void declare_type(Symbols *symbols, Declarations *declarations, Type type
 
 Status load_library(Symbols *symbols, Diagnostic *diagnostic, Declarations *declarations) {
     Parsed parsed;
-    TRY(parse_input((Input){INPUT_LIBRARY, (const char *)library_text, library_length, NO_SPAN}, symbols, diagnostic,
-                    &parsed));
+    const char *text = (const char *)library_text;
+    TRY(parse_input((Input){INPUT_LIBRARY, text, strlen(text), NO_SPAN}, symbols, diagnostic, &parsed));
     *declarations = parsed.declarations;
     for (int i = 0; i < declarations->count; i++) {
         Declaration *declaration = declarations->items[i];

@@ -18,7 +18,6 @@ struct Program {
 
 /* The text of library.tk, which the build embeds. */
 extern const unsigned char library_text[];
-extern const size_t library_length;
 
 /* Adds the library's declarations: those of library.tk, and the types. */
 Status load_library(Symbols *symbols, Diagnostic *diagnostic, Declarations *declarations);

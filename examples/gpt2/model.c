@@ -41,7 +41,7 @@ struct Model {
     tkc_run_options run_options;
     bool is_preparing;
 
-    tkc_tensor tokens, x, y, logits;
+    tkc_tensor tokens, x, logits;
     tkc_tensor token_table, position_table;
     Module last_norm;
     int layer_count;
@@ -101,12 +101,12 @@ static void attend(Model *model, const Half *half, tkc_tensor position, tkc_tens
     tkc_tensor inputs[] = {model->x,          position,         cache,
                            half->norm.weight, half->norm.bias,  half->in.weight,
                            half->in.bias,     half->out.weight, half->out.bias};
-    tkc_tensor results[] = {model->y, cache};
+    tkc_tensor results[] = {model->x, cache};
     run(model, ATTEND, inputs, COUNT(inputs), results, COUNT(results));
 }
 
 static void feed_forward(Model *model, const Half *half) {
-    tkc_tensor inputs[] = {model->y,      half->norm.weight, half->norm.bias, half->in.weight,
+    tkc_tensor inputs[] = {model->x,      half->norm.weight, half->norm.bias, half->in.weight,
                            half->in.bias, half->out.weight,  half->out.bias};
     run(model, FEED_FORWARD, inputs, COUNT(inputs), &model->x, 1);
 }
@@ -240,7 +240,6 @@ Model *model_load(tkc_context *context, const Checkpoint *checkpoint, const int3
     }
 
     model->x = make_vector(model, TKC_F32, sizes.width);
-    model->y = make_vector(model, TKC_F32, sizes.width);
     model->logits = make_vector(model, TKC_F32, sizes.vocabulary);
     model->tokens = make_vector(model, TKC_I32, length);
     check(tkc_copy_to_device(context, model->tokens.data, tokens, bytes_of(&model->tokens)));
