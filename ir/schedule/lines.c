@@ -1,5 +1,7 @@
 #include "ir/schedule/lines.h"
 
+#include "ir/schedule/peel.h"
+
 /* ---- Scans ---- */
 
 int64_t scan_shared_elements(const Schedule *schedule, const Group *group, const Term *scan) {
@@ -40,7 +42,7 @@ static const char *scan_fault(const Plan *plan, const Group *group, const Schedu
     const Dimension *last = &schedule->dimensions[schedule->count - 1];
     if (dimension_axes(last) != scan->reduced || !counts_up(group, last, scan->index))
         return "a scan must run forwards along the last dimension";
-    if (last->is_peeled || schedule_dimensions_at(schedule, LEVEL_CLUSTER))
+    if (peeled_dimension_number(schedule) != NONE || schedule_dimensions_at(schedule, LEVEL_CLUSTER))
         return "a scan can be neither peeled nor clustered";
     FOR_EACH (const Term, term, group->terms)
         if (term->kind == TERM_REDUCE && (term->axes & scan->reduced) && last->factors[LEVEL_LOOP] > 1)

@@ -116,8 +116,8 @@ static void run_sweep(Lowering *lowering, Sweep *sweep, Mask loops) {
 }
 
 /* Stores over inputs come last, when nothing needs the old values any more. Those over the same axes share a sweep,
- * since a second would compute from the new values. Those over fewer axes may still reduce what the others overwrite.
- */
+ * since a second would compute from the new values. Those over fewer axes go before the rest, because they may
+ * reduce what the rest overwrite. */
 typedef enum { ORDER_FIRST, ORDER_NARROW_UPDATE, ORDER_WHOLE_UPDATE } Order;
 
 static Order order_of(const Lowering *lowering, TermId id) {

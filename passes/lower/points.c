@@ -252,7 +252,9 @@ static void visit_slots(Lowering *lowering, const Sweep *sweep) {
             stays && (lowering->schedule->wait != WAIT_PACKED || group_term(lowering->group, *id)->kind == TERM_SCAN);
 }
 
+/* The last slot must vouch for all the others, which that of a peeled row's ends does not. */
 static bool has_ragged_end(const Schedule *schedule, Mask dimensions) {
+    if (peeled_dimension_number(schedule) != NONE) return false;
     FOR_EACH_BIT (number, dimensions)
         if (is_ragged(&schedule->dimensions[number])) return true;
     return false;

@@ -109,7 +109,8 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     double threads = blocks * schedule_threads(schedule);
     double busy = blocks / target->multiprocessors;
     double moving = bytes / (target->bytes_per_second * fmin(1, MULTIPROCESSOR_BURST * busy));
-    double issuing = threads * instructions * ceil(blocks / usable_multiprocessors(target, schedule)) / (target->instructions_per_second * busy);
+    double issuing = threads * instructions * ceil(blocks / usable_multiprocessors(target, schedule)) /
+                     (target->instructions_per_second * busy);
     int64_t turns = schedule->wait == WAIT_PARKED || schedule->prefetch
                         ? 1
                         : schedule_factor(schedule, schedule_dimensions_of(schedule, loaded), LEVEL_LOOP);
