@@ -14,13 +14,13 @@ enum {
     MOST_UNROLLED = 16,        /* However narrow an access is, it takes registers for its value, address and mask. */
 };
 
-/* How the two sides of a transpose keep their vectors. From the second on, the fastest side has runs if it needs them.
- */
+/* How the two sides of a transpose keep their vectors. In all but the first, the fastest side has runs if it is off
+ * alignment. */
 typedef enum {
     SIDES_ALIGNED,       /* Each has what its alignment allows. */
-    SIDES_FASTEST_RUNS,  /* The other side does. */
-    SIDES_CROSSING_RUNS, /* The other is cut into runs. */
-    SIDES_JOINED,        /* The other is short, and its rows lie end to end as one run. */
+    SIDES_FASTEST_RUNS,  /* The other side has what its alignment allows. */
+    SIDES_CROSSING_RUNS, /* The other side is cut into runs. */
+    SIDES_JOINED,        /* The other side is short, and its rows lie end to end as one run. */
 } Sides;
 
 typedef struct {
@@ -108,6 +108,7 @@ void tile_rows(Tiler *tiler);
 void tile_columns(Tiler *tiler);
 void tile_rows_and_columns(Tiler *tiler);
 void tile_transposition(Tiler *tiler);
+void fit_transposition(Tiler *tiler); /* Once the grid covers it. */
 void tile_scan(Tiler *tiler);
 void tile_sorting(Tiler *tiler);
 void fit_sorting(Tiler *tiler); /* Once the block is full. */

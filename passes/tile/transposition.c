@@ -117,3 +117,29 @@ void tile_transposition(Tiler *tiler) {
         survey_widest_vector(&tiler->survey, dimension_of(tiler, tiler->parallel));
     (tiler->sides == SIDES_JOINED ? tile_joined : tile_in_runs)(tiler, across);
 }
+
+/* ---- Many streams ---- */
+
+static bool try_halving(Tiler *tiler, int number, Level level, int64_t least) {
+    int64_t *count = factor(tiler, number, level);
+    if (*count <= least) return false;
+    *count = ceiling_divide(*count, 2);
+    *factor(tiler, number, LEVEL_GRID) = 1;
+    dimension_cover_rest(dimension_of(tiler, number), false);
+    return true;
+}
+
+/* Rows that are cut are no longer joined, so that comes last. */
+static bool try_shrinking(Tiler *tiler) {
+    int across = tiler->parallel - 1;
+    if (tiler->sides != SIDES_JOINED && try_halving(tiler, across, LEVEL_UNROLL, 2)) return true;
+    return try_halving(tiler, tiler->parallel, LEVEL_WARP, 1) || try_halving(tiler, across, LEVEL_UNROLL, 1);
+}
+
+/* Each stream has a tile of its own. If they do not all fit, smaller ones still beat the plain tile, which has no
+ * vectors off alignment. */
+void fit_transposition(Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    while (schedule_shared_bytes(survey->plan, survey->group, tiler->schedule) > tiler->target->shared_bytes)
+        if (!try_shrinking(tiler)) return;
+}
