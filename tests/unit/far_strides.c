@@ -11,11 +11,13 @@
 #include "tests/unit/suites.h"
 
 /* The data is small integers, so only a softmax rounds. */
-static const struct {
+typedef struct {
     const char *expression;
     int64_t rows, columns;
     double tolerance;
-} graphs[] = {
+} Case;
+
+static const Case graphs[] = {
     {"T(x + 1)", 9, 160, 0},
     {"T(flip(x, 0) + flip(x, 1))", 9, 67, 0},
     {"transpose(x)", 96, 128, 0},
@@ -29,6 +31,15 @@ static const struct {
     {"softmax(x / 16, 0)", 150, 40, 1e-5},
     {"sum(x)", 40, 1027, 0},
     {"argmax(x)", 40, 1024, 0},
+};
+
+/* Runs, spliced reversals and spaced rows, which only a tensor that fills the GPU gets. */
+static const Case odd_graphs[] = {
+    {"transpose(x)", 259, 131, 0},
+    {"transpose(x)", 401, 49, 0},
+    {"softmax(flip(x, 1) / 16)", 3, 1029, 1e-5},
+    {"cumsum(i32(x), 1)", 2, 20011, 0},
+    {"sum(i32(x) * i32(max(x, 1, True)), 0)", 301, 163, 0},
 };
 
 /* The last rows lie past `reach` elements from the first. `skew` takes them off alignment. */
@@ -104,13 +115,13 @@ static void compare(const Sparse *y, const tkc_tensor *dense, double tolerance, 
     }
 }
 
-static void check_graph(int number, int spread) {
+static void check_graph(Case it, int spread) {
     tkc_type type = spreads[spread].type;
     char source[160];
     snprintf(source, sizeof source, "const T = %s\ngraph f(x: T[M, N]) -> (y%s) { return %s }", tkc_type_name(type),
-             graphs[number].tolerance ? ": f32" : "", graphs[number].expression);
+             it.tolerance ? ": f32" : "", it.expression);
     tkc_graph *graph = api_compile(source);
-    Sparse x = {.tensor = {.type = type, .rank = 2, .shape = {graphs[number].rows, graphs[number].columns}}}, y = {0};
+    Sparse x = {.tensor = {.type = type, .rank = 2, .shape = {it.rows, it.columns}}}, y = {0};
     SUCCEEDS(tkc_infer(graph, &x.tensor, 1, &y.tensor, 1));
     spread_out(&x, spread);
     spread_out(&y, spread);
@@ -118,7 +129,7 @@ static void check_graph(int number, int spread) {
     fill(&x, &dense_x);
     SUCCEEDS(tkc_run(graph, &x.tensor, 1, &y.tensor, 1, NULL));
     SUCCEEDS(tkc_run_reference(graph, &dense_x, 1, &dense_y, 1));
-    compare(&y, &dense_y, graphs[number].tolerance, source);
+    compare(&y, &dense_y, it.tolerance, source);
     free(dense_x.data);
     free(dense_y.data);
     munmap(x.mapping, x.bytes);
@@ -128,12 +139,18 @@ static void check_graph(int number, int spread) {
 static void set_up(void) { api_open(NULL); }
 
 START_TEST(on_a_whole_gpu) {
-    for (int number = 0; number < COUNT_OF(graphs); number++) check_graph(number, _i);
+    for (int number = 0; number < COUNT_OF(graphs); number++) check_graph(graphs[number], _i);
 }
 
 START_TEST(on_a_small_gpu) {
     SUCCEEDS(tkc_shrink_target(api_context, (tkc_target_limits){4, 1024, 32 << 10, 16 << 10, .largest_cluster = 4}));
-    for (int number = 0; number < COUNT_OF(graphs); number++) check_graph(number, _i);
+    for (int number = 0; number < COUNT_OF(graphs); number++) check_graph(graphs[number], _i);
+}
+
+START_TEST(on_a_tiny_gpu) {
+    tkc_target_limits limits = {16, 64, .register_bytes = 32 << 10, .largest_cluster = 1, .slowdown = 100000};
+    SUCCEEDS(tkc_shrink_target(api_context, limits));
+    for (int number = 0; number < COUNT_OF(odd_graphs); number++) check_graph(odd_graphs[number], _i);
 }
 
 Suite *far_strides_suite(void) {
@@ -142,6 +159,7 @@ Suite *far_strides_suite(void) {
     tcase_add_checked_fixture(tests, set_up, api_close);
     tcase_add_loop_test(tests, on_a_whole_gpu, 0, COUNT_OF(spreads));
     tcase_add_loop_test(tests, on_a_small_gpu, 0, COUNT_OF(spreads));
+    tcase_add_loop_test(tests, on_a_tiny_gpu, 0, COUNT_OF(spreads));
     suite_add_tcase(suite, tests);
     return suite;
 }
