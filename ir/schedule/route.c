@@ -51,22 +51,26 @@ static Route lay_out_runs(const Schedule *schedule, const Term *access, Route ro
     bool is_crossed = !has_bit(run_dimensions(&route), schedule->fastest);
     int64_t gap = !is_crossed && fastest[LEVEL_LANE] < BANK_VECTORS ? fastest[LEVEL_LANE] : 2;
     route.band = is_crossed ? (int)fastest[LEVEL_VECTOR] : 1;
-    route.span = width * (runs > 1 ? round_up(vectors + gap, 2 * gap) - gap : vectors);
+    route.span = width * (runs > 1 ? round_up(vectors + gap, larger(2 * gap, 4)) - gap : vectors);
     route.pitch = route.band * route.span + is_crossed * width;
     route.count = runs / route.band * route.pitch;
     return route;
+}
+
+static bool has_vectors(const Schedule *schedule, int number) {
+    return schedule->dimensions[number].factors[LEVEL_VECTOR] > 1;
 }
 
 /* Rows that lie end to end are used one element at a time, so those with vectors of their own are better off apart.
  * So are rows that would put the lanes that cross them in the same banks. */
 static Route joined_route(const Group *group, const Schedule *schedule, const Term *access, Route route) {
     const Dimension *inner = &schedule->dimensions[route.inner];
-    if (inner->factors[LEVEL_VECTOR] > 1 || dimension_tile(inner) != dimension_coverage(inner)) return direct;
+    if (has_vectors(schedule, route.inner) || dimension_tile(inner) != dimension_coverage(inner)) return direct;
     int64_t crossing =
         route.inner == schedule->fastest ? 1 : schedule->dimensions[schedule->fastest].factors[LEVEL_LANE];
     if (crossing * common_divisor(inner->extent, BANK_VECTORS) > BANK_VECTORS) return direct;
     for (route.outer = 0; route.outer < schedule->count; route.outer++)
-        if (route.outer != route.inner &&
+        if (route.outer != route.inner && (route.inner != schedule->fastest || !has_vectors(schedule, route.outer)) &&
             find_run_start(group, &schedule->dimensions[route.outer], inner, access, &route.start))
             return route;
     return direct;
@@ -79,19 +83,21 @@ static bool has_whole_vectors(const Plan *plan, const Dimension *inner, const Te
 }
 
 /* Runs stand in for vectors that are off alignment, and threads that take single elements need them only for short
- * rows. Runs start at whole vectors of the banks, so at most eight lanes can cross them without conflict. */
+ * rows. Runs start at whole vectors of the banks, so eight lanes can cross them without conflict, if their runs are a
+ * vector apart and so equally far off alignment. */
 static Route run_route(const Plan *plan, const Group *group, const Schedule *schedule, const Term *access, int number) {
     const Dimension *inner = &schedule->dimensions[number];
     const int64_t *fastest = schedule->dimensions[schedule->fastest].factors;
-    bool has_vectors = fastest[LEVEL_VECTOR] > 1;
+    bool is_crossed = number != schedule->fastest;
+    int size = type_size(access->type);
     Route route = {ROUTE_RUN, .outer = NONE, .inner = number};
-    if (number != schedule->fastest && (!has_vectors || fastest[LEVEL_LANE] > BANK_VECTORS)) return direct;
+    if (is_crossed && (fastest[LEVEL_VECTOR] == 1 || fastest[LEVEL_LANE] > BANK_VECTORS)) return direct;
     if (!find_run_start(group, NULL, inner, access, &route.start)) return direct;
     Route joined = joined_route(group, schedule, access, route);
     if (joined.kind == ROUTE_RUN) return lay_out_runs(schedule, access, joined);
-    bool is_long = dimension_tile(inner) >= larger(RUN_THREADS, SHORTEST_RUN_BYTES / type_size(access->type));
-    if (!has_vectors || !is_long || has_whole_vectors(plan, inner, access, route.start)) return direct;
-    return lay_out_runs(schedule, access, route);
+    if (fastest[LEVEL_VECTOR] < (is_crossed ? VECTOR_BYTES / size : 2)) return direct;
+    if (dimension_tile(inner) < larger(RUN_THREADS, SHORTEST_RUN_BYTES / size)) return direct;
+    return has_whole_vectors(plan, inner, access, route.start) ? direct : lay_out_runs(schedule, access, route);
 }
 
 /* ---- Transposed tiles ---- */

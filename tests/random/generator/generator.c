@@ -322,6 +322,10 @@ static void build_odd_transposition(Builder *builder) {
     Dice *dice = &builder->dice;
     int64_t along = chance(dice, 40) ? 128 : 65 + roll(dice, 80), across = 9 + roll(dice, 70);
     bool is_turned = chance(dice, 50);
+    if (chance(dice, 40)) {
+        along = 97 + roll(dice, 40);
+        across = 97 + roll(dice, 20);
+    }
     builder->trial.limits = (tkc_target_limits){.multiprocessors = 1, .threads_per_multiprocessor = 128};
     transpose_sides(builder, is_turned ? across : along, is_turned ? along : across);
 }
@@ -486,7 +490,7 @@ static const struct {
     {build_odd_rows,          6,  85},
     {build_rows_and_columns,  4,  85},
     {build_transposition,     4,  50},
-    {build_odd_transposition, 4,  0},
+    {build_odd_transposition, 7,  0},
     {build_odd_gradient,      2,  0},
     {build_medley,            14, 40},
     {build_siblings,          5,  50},
