@@ -2,7 +2,12 @@
 #include "runtime/cuda/gpu.h"
 #include "runtime/support/error.h"
 
-bool current_gpu(const Gpu *gpu, CUdevice *handle) { return gpu->driver.cuCtxGetDevice(handle) == CUDA_SUCCESS; }
+/* A call that fails is an error to compute-sanitizer, so it asks for no device without a context. */
+bool current_gpu(const Gpu *gpu, CUdevice *handle) {
+    CUcontext current;
+    return gpu->driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current &&
+           gpu->driver.cuCtxGetDevice(handle) == CUDA_SUCCESS;
+}
 
 static bool current_is_on(const Gpu *gpu) {
     CUdevice handle;

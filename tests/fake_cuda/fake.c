@@ -18,7 +18,7 @@ FakeCuda fake_cuda = {.version = CUDA_VERSION,
                       .shared_bytes = 200 << 10,
                       .largest_cluster = 16};
 
-enum { MOST_GPUS = 2, MOST_PUSHED = 8, MOST_NODES = 64 };
+enum { MOST_GPUS = 2, MOST_PUSHED = 8 };
 
 struct CUctx_st {
     CUdevice device;
@@ -54,7 +54,7 @@ struct CUgraphNode_st {
 struct CUgraph_st {
     int users;
     size_t count;
-    struct CUgraphNode_st nodes[MOST_NODES];
+    struct CUgraphNode_st *nodes;
 };
 
 struct CUevent_st {
@@ -181,7 +181,8 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *is_ac
 
 CUresult cuCtxGetCurrent(CUcontext *context) { return GIVE(context, current()); }
 CUresult cuCtxGetDevice(CUdevice *device) {
-    return current() ? GIVE(device, current()->device) : CUDA_ERROR_INVALID_CONTEXT;
+    RULE(current()); /* The driver would only fail, but compute-sanitizer reports that against the user's program. */
+    return GIVE(device, current()->device);
 }
 
 CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
@@ -241,7 +242,9 @@ static CUgraph use_stream(CUstream handle) {
 static void queue(CUstream handle, CUgraphNodeType type, CUfunction function) {
     CUgraph graph = use_stream(handle);
     if (!graph) return;
-    RULE(graph->count < MOST_NODES);
+    struct CUgraphNode_st *nodes = realloc(graph->nodes, (graph->count + 1) * sizeof *nodes);
+    RULE(nodes);
+    graph->nodes = nodes;
     graph->nodes[graph->count++] = (struct CUgraphNode_st){type, function};
     if (function) function->graphs++;
 }
@@ -530,6 +533,7 @@ CUresult cuGraphDestroy(CUgraph graph) {
     if (--graph->users) return CUDA_SUCCESS;
     for (size_t i = 0; i < graph->count; i++)
         if (graph->nodes[i].function) graph->nodes[i].function->graphs--;
+    free(graph->nodes);
     return release(graph);
 }
 
