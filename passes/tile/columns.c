@@ -72,7 +72,7 @@ static void space_rows(Tiler *tiler) {
 static bool try_holding_rows(Tiler *tiler) {
     int down = tiler->crossing;
     int64_t warps = larger(looping_threads(tiler) / (used(tiler, LEVEL_WARP) * WARP_SIZE), 1);
-    int64_t unroll = smaller(unrolling_for(tiler, 2 * MOST_HELD_BYTES), HELD_ROWS);
+    int64_t unroll = smaller(unrolling_for(tiler, 2L * MOST_HELD_BYTES), HELD_ROWS);
     int64_t cluster = power_of_two_at_least(ceiling_divide(remaining(tiler, down), warps * unroll));
     if (tiler->survey.group->shared_out || cluster > tiler->target->largest_cluster) return false;
     *factor(tiler, down, LEVEL_CLUSTER) = cluster;
