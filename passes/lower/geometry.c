@@ -1,10 +1,6 @@
 /* Where a thread is: which vector of each dimension its slots hold, and whether they lie inside the domain. */
 #include "passes/lower/lowering.h"
 
-static const Dimension *dimension_at(const Lowering *lowering, int number) {
-    return &lowering->schedule->dimensions[number];
-}
-
 /* The dimensions from the one with neighbouring threads outwards. */
 static int dimension_in_thread_order(const Schedule *schedule, int rank) {
     if (rank == 0) return schedule->fastest;

@@ -75,6 +75,10 @@ typedef struct {
 
 /* ---- geometry.c: where a thread is ---- */
 
+static inline const Dimension *dimension_at(const Lowering *lowering, int number) {
+    return &lowering->schedule->dimensions[number];
+}
+
 void place_slots(Lowering *lowering);
 
 /* The slot under which a term that varies over these dimensions keeps its value for this one. */

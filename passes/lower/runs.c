@@ -3,10 +3,6 @@
  * store is gathered in line with the threads, and spliced on its way out. */
 #include "passes/lower/lowering.h"
 
-static const Dimension *dimension_at(const Lowering *lowering, int number) {
-    return &lowering->schedule->dimensions[number];
-}
-
 /* One access. Its threads are those of `movers` for all but the run's own dimensions. */
 typedef struct {
     Lowering *lowering, *movers;

@@ -2,10 +2,6 @@
  * and the stores after the last, so the sweeps see only another array and another index. */
 #include "passes/lower/lowering.h"
 
-static const Dimension *dimension_at(const Lowering *lowering, int number) {
-    return &lowering->schedule->dimensions[number];
-}
-
 static Index thread_index(const Lowering *lowering) {
     return index_variable(lowering->pool, VARIABLE_THREAD, schedule_threads(lowering->schedule));
 }
