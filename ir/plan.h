@@ -29,6 +29,10 @@ typedef struct {
     bool overwrites_input; /* It is a result, and is exactly the memory of some parameter. */
 } Buffer;
 
+static inline size_t table_bytes(const Buffer *table) {
+    return (size_t)(shape_size(table->shape) * type_size(table->type));
+}
+
 /* How the caller's tensor for one parameter or result lies. */
 typedef struct {
     Layout layout;

@@ -35,10 +35,6 @@ static inline void *buffer_address(const Launch *launch, int index, char *worksp
     return launch->loaded->tables[index];
 }
 
-static inline size_t table_bytes(const Buffer *table) {
-    return (size_t)(shape_size(table->shape) * type_size(table->type));
-}
-
 typedef struct {
     void *module, *function;
 } LoadedKernel;

@@ -119,10 +119,7 @@ Reach operand_bytes(const Operand *operand) {
     return (Reach){reach.first * type_size(operand->type), reach.count * type_size(operand->type)};
 }
 
-/* An axis that is broadcast adds no element. */
 bool has_gaps(const Operand *operand) {
-    int64_t count = 1;
-    for (int axis = 0; axis < operand->shape->rank; axis++)
-        if (operand->layout.strides[axis]) count *= operand->shape->extents[axis];
+    int64_t count = layout_elements(operand->shape, &operand->layout);
     return shape_size(operand->shape) && layout_reach(operand->shape, &operand->layout).count != count;
 }

@@ -169,7 +169,7 @@ static void gather_table(Launcher *launcher, int number) {
     static const char padding[VECTOR_BYTES];
     const Buffer *buffer = &launcher->interface.plan->buffers.items[number];
     if (buffer->kind != BUFFER_TABLE || launcher->table_offsets[number] != NONE) return;
-    int64_t bytes = shape_size(buffer->shape) * type_size(buffer->type);
+    int64_t bytes = (int64_t)table_bytes(buffer);
     launcher->table_offsets[number] = (int64_t)launcher->constants.length;
     if (bytes) text_append(&launcher->constants, buffer->table, (size_t)bytes);
     text_append(&launcher->constants, padding, (size_t)(round_up(bytes, VECTOR_BYTES) - bytes));

@@ -55,3 +55,10 @@ Reach layout_reach(const Shape *shape, const Layout *layout) {
     }
     return reach;
 }
+
+int64_t layout_elements(const Shape *shape, const Layout *layout) {
+    int64_t count = 1;
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (layout->strides[axis]) count *= shape->extents[axis];
+    return count;
+}

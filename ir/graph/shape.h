@@ -36,4 +36,7 @@ typedef struct {
 
 Reach layout_reach(const Shape *shape, const Layout *layout);
 
+/* The elements along the axes that are not broadcast. */
+int64_t layout_elements(const Shape *shape, const Layout *layout);
+
 #endif

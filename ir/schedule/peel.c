@@ -58,8 +58,7 @@ int peeled_dimension_number(const Schedule *schedule) {
 static int64_t find_step(const Group *group, const Dimension *dimension, Index start, bool *is_even) {
     Index axes[MAX_AXES];
     domain_variables(group->pool, &group->domain, axes);
-    Index position = index_variable(group->pool, dimension->axes[0], dimension->extent);
-    dimension_coordinates(group->pool, &group->domain, dimension, position, axes);
+    Index position = dimension_variable(group, dimension, axes);
     const Sum *sum = index_substitute(group->pool, start, axes).sum;
     int64_t step = 0;
     *is_even = true;

@@ -17,19 +17,13 @@ static Route parked_route(const Schedule *schedule) {
 
 /* ---- Runs ---- */
 
-static Index position_in(const Group *group, const Dimension *dimension, Index *axes) {
-    Index position = index_variable(group->pool, dimension->axes[0], dimension->extent);
-    dimension_coordinates(group->pool, &group->domain, dimension, position, axes);
-    return position;
-}
-
 bool find_run_start(const Group *group, const Dimension *outer, const Dimension *inner, const Term *access,
                     Index *start) {
     if (is_indirect(access) || !inner->axis_count || (outer && !outer->axis_count)) return false;
     Index axes[MAX_AXES];
     domain_variables(group->pool, &group->domain, axes);
-    Index position = position_in(group, inner, axes);
-    if (outer) position = index_add(group->pool, position, inner->extent, position_in(group, outer, axes));
+    Index position = dimension_variable(group, inner, axes);
+    if (outer) position = index_add(group->pool, position, inner->extent, dimension_variable(group, outer, axes));
     *start = index_add(group->pool, index_substitute(group->pool, access->index, axes), -1, position);
     return !(start->sum->variables & position.sum->variables);
 }

@@ -135,3 +135,9 @@ void dimension_coordinates(IndexPool *pool, const Domain *domain, const Dimensio
     index_unflatten(pool, position, extents, dimension->axis_count, coordinates);
     for (int i = 0; i < dimension->axis_count; i++) axes[dimension->axes[i]] = coordinates[i];
 }
+
+Index dimension_variable(const Group *group, const Dimension *dimension, Index *axes) {
+    Index position = index_variable(group->pool, dimension->axes[0], dimension->extent);
+    dimension_coordinates(group->pool, &group->domain, dimension, position, axes);
+    return position;
+}

@@ -108,6 +108,9 @@ void dimension_cover_rest(Dimension *dimension, bool is_reduced);
 void dimension_coordinates(IndexPool *pool, const Domain *domain, const Dimension *dimension, Index position,
                            Index *axes);
 
+/* The same at any position, for which it gives a variable. The dimension must have an axis. */
+Index dimension_variable(const Group *group, const Dimension *dimension, Index *axes);
+
 /* Why the schedule cannot run the group, or NULL if it can. */
 const char *schedule_fault(const Plan *plan, const Group *group, const Schedule *schedule);
 

@@ -38,10 +38,7 @@ int64_t access_elements(const Group *group, const Term *access) {
 }
 
 int64_t buffer_elements(const Buffer *buffer) {
-    int64_t count = 1;
-    for (int axis = 0; axis < buffer->shape->rank; axis++)
-        if (buffer->layout.strides[axis]) count *= buffer->shape->extents[axis];
-    return smaller(count, layout_reach(buffer->shape, &buffer->layout).count);
+    return smaller(layout_elements(buffer->shape, &buffer->layout), layout_reach(buffer->shape, &buffer->layout).count);
 }
 
 /* A reduction that varies over a loop is done inside it, again in each pass that needs it. */

@@ -23,8 +23,8 @@ static int add_dimension(Tiler *tiler, Mask axes, int innermost) {
 static void gather_sides(Tiler *tiler, Mask parallel) {
     const Survey *survey = &tiler->survey;
     Schedule *schedule = tiler->schedule;
-    int fastest = 0;
-    tiler->sides = tiler->is_plain ? SIDES_ALIGNED : choose_sides(survey, &fastest);
+    int fastest;
+    tiler->sides = choose_sides(tiler, &fastest);
     const Dimension *across = &survey->sides[1 - fastest];
     Mask others = parallel & ~(dimension_axes(&survey->sides[0]) | dimension_axes(&survey->sides[1]));
     Dimension *first = dimension_of(tiler, add_dimension(tiler, others, NONE));

@@ -118,7 +118,7 @@ void try_tallying(Tiler *tiler);
 const char *tile_invariantly(Tiler *tiler);
 
 /* Also sets which of the survey's sides the threads lie along. */
-Sides choose_sides(const Survey *survey, int *fastest);
+Sides choose_sides(const Tiler *tiler, int *fastest);
 
 /* Stages the tile, if that gives the fastest dimension the vectors that it lacks. */
 bool try_staging_runs(Tiler *tiler);

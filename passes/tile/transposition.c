@@ -61,11 +61,11 @@ static Sides sides_along(const Survey *survey, const Dimension *fastest, const D
 /* A small tensor waits for its instructions rather than for memory, and runs take more of them.
  * The first side is usually that of the stores. Each end of a stored run is a partial write, so it is best joined, and
  * otherwise best as the fastest side, where the runs are longer. */
-Sides choose_sides(const Survey *survey, int *fastest) {
-    const Target *target = &survey->plan->target;
+Sides choose_sides(const Tiler *tiler, int *fastest) {
+    const Survey *survey = &tiler->survey;
     int64_t vectors = survey->largest / (VECTOR_BYTES / survey->narrowest);
     *fastest = 0;
-    if (vectors < (int64_t)target->multiprocessors * target->threads_per_multiprocessor) return SIDES_ALIGNED;
+    if (tiler->is_plain || vectors < filling_threads(tiler)) return SIDES_ALIGNED;
     Sides first = sides_along(survey, &survey->sides[0], &survey->sides[1]);
     Sides second = sides_along(survey, &survey->sides[1], &survey->sides[0]);
     *fastest = second == SIDES_JOINED || (first == SIDES_ALIGNED && second != SIDES_ALIGNED);

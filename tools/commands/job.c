@@ -62,9 +62,9 @@ static void make_slots(Job *job) {
         job->tensors[i] = (tkc_tensor){.type = parameter->type, .rank = parameter->is_scalar ? 0 : TKC_UNKNOWN_RANK};
     }
     for (size_t i = job->input_count; i < job->count; i++) {
-        const char *name = tkc_graph_result(job->graph, i - job->input_count)->name;
-        size_t updated = find_parameter(job, name);
-        job->slots[i] = (Slot){.name = format_string("%s", name), .owner = updated < job->input_count ? updated : i};
+        const tkc_result *result = tkc_graph_result(job->graph, i - job->input_count);
+        size_t owner = result->updates < 0 ? i : (size_t)result->updates;
+        job->slots[i] = (Slot){.name = format_string("%s", result->name), .owner = owner};
     }
 }
 
