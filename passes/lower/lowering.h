@@ -274,6 +274,9 @@ Index place_of_row(const Lowering *lowering, const Route *route, Mask along, int
 
 /* ---- runs.c: runs of a staged tile ---- */
 
+/* Whether masked slots or splices read elements of the shared array that nothing wrote. */
+bool reads_past_runs(Lowering *lowering, TermId id);
+
 void move_runs(Lowering *lowering, TermId id);
 Element run_element(Lowering *lowering, TermId id, int slot, Element element);
 

@@ -56,16 +56,25 @@ static ValueId emit_start(const Runs *runs, int slot) {
     return emit_step(builder, start, emit_step_length(runs), emit_first_position(runs));
 }
 
-/* How far that is past the start of a vector. */
-static ValueId emit_skew(const Runs *runs, int slot) {
-    Builder *builder = runs->lowering->builder;
+/* How far every run is past the start of a vector, or NONE if they differ. */
+static int64_t common_skew(const Runs *runs) {
     Index start = runs->route->start;
     int64_t tile = dimension_tile(dimension_at(runs->lowering, runs->leader));
-    bool is_fixed = sum_divisor(start.sum) % runs->width == 0 && tile % runs->width == 0;
-    ValueId lead = is_fixed
-                       ? emit_integer(builder, TKC_U32, floor_modulo(start.offset + runs->misalignment, runs->width))
-                       : emit_cast(builder, TKC_U32, emit_start(runs, slot));
+    if (sum_divisor(start.sum) % runs->width || tile % runs->width) return NONE;
+    return floor_modulo(start.offset + runs->misalignment, runs->width);
+}
+
+static ValueId emit_skew(const Runs *runs, int slot) {
+    Builder *builder = runs->lowering->builder;
+    int64_t skew = common_skew(runs);
+    ValueId lead =
+        skew == NONE ? emit_cast(builder, TKC_U32, emit_start(runs, slot)) : emit_integer(builder, TKC_U32, skew);
     return BINARY(AND, lead, emit_integer(builder, TKC_U32, runs->width - 1));
+}
+
+bool reads_past_runs(Lowering *lowering, TermId id) {
+    Runs runs = find_runs(lowering, id);
+    return runs.term->kind == TERM_LOAD || common_skew(&runs) != 0;
 }
 
 /* A run's array has room for every slot, so the only mask that it needs keeps a store off the next row. */

@@ -138,7 +138,7 @@ static void declare_arrays(Lowering *lowering, const TermList *terms) {
                          lowering->routes[*id].count,
                          .is_written = true,
                          .is_dynamic = true,
-                         .is_padded = lowering->routes[*id].kind == ROUTE_RUN};
+                         .is_padded = lowering->routes[*id].kind == ROUTE_RUN && reads_past_runs(lowering, *id)};
         lowering->terms[*id].staging = PUSH(lowering->plan->arena, &lowering->builder->kernel->memories, memory);
     }
 }
