@@ -206,6 +206,14 @@ void emit_prefetches(Lowering *lowering, Elements *elements);
  * shared memory has landed only after a drain. */
 void emit_transfer(Lowering *lowering, Elements *from, Elements *to);
 
+/* ---- quotients.c: a vector's lanes over one divisor ---- */
+
+/* Whether the term is a division whose lanes may gain by going together. */
+bool shares_divisor(const Lowering *lowering, TermId id);
+
+/* Gives it its values in the slots of one vector, once its operands have theirs. */
+bool try_dividing_together(Lowering *lowering, TermId id, int first, int end);
+
 /* ---- reduce/reduce.c: a reduction at each level ---- */
 
 typedef struct Reduction Reduction;

@@ -232,9 +232,31 @@ void load_ahead(Lowering *lowering, int number) {
     compute_collectives(lowering, early);
 }
 
+static bool starts_vector(const Lowering *lowering, int slot) {
+    return slot == lowering->first_slot || slot == lowering->end_slot ||
+           lowering->slots[slot].steps[lowering->schedule->fastest].lane == 0;
+}
+
+/* A division by what a vector's lanes share takes them at once. This computes the vector that starts at a slot as far
+ * as the last such, and gives the terms after. */
+static TermList compute_quotients(Lowering *lowering, TermList terms, int first) {
+    int end = first + 1;
+    while (!starts_vector(lowering, end)) end++;
+    const TermId *last = terms.items + terms.count;
+    for (TermId *id = terms.items; id < last; id++) {
+        if (!shares_divisor(lowering, *id) || !has_own_value(lowering, *id, first)) continue;
+        for (int slot = first; slot < end; slot++) compute_terms(lowering, terms.items, id, slot);
+        TermId *next = id + try_dividing_together(lowering, *id, first, end);
+        terms = (TermList){next, (int)(last - next), 0};
+    }
+    return terms;
+}
+
 static void compute_slots(Lowering *lowering, const Sweep *sweep, const TermList *terms, int first, int end) {
+    TermList rest = *terms;
     for (int slot = first; slot < end; slot++) {
-        if (terms->count) compute_terms(lowering, terms->items, terms->items + terms->count, slot);
+        if (terms->count && starts_vector(lowering, slot)) rest = compute_quotients(lowering, *terms, slot);
+        if (rest.count) compute_terms(lowering, rest.items, rest.items + rest.count, slot);
         for (int i = 0; i < sweep->reductions.count; i++) fold_slot(lowering, sweep->reductions.items[i], slot);
     }
     for (int i = 0; i < sweep->reductions.count; i++) end_turn(lowering, sweep->reductions.items[i]);
