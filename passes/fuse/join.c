@@ -5,6 +5,8 @@
  * index; a good pairing also makes their loads of a common input equal, so that it is read once. */
 #include "passes/fuse/fuse.h"
 
+enum { MOST_INTERLEAVED = 8 };
+
 typedef struct {
     const Group *groups[2];
     int partners[2][MAX_AXES];
@@ -39,13 +41,30 @@ static bool pair(Pairing *pairing, const int axes[2], bool is_opposed) {
     return false;
 }
 
+/* Where one axis takes every few of the elements that the other runs over, as when pairs are packed, splits the other
+ * and returns false. */
+static bool match_steps(Pairing *pairing, const int axes[2], const int64_t steps[2]) {
+    if (pairing->partners[0][axes[0]] != NONE || pairing->partners[1][axes[1]] != NONE) return true;
+    int fine = extent_of(pairing, 1, axes[1]) > extent_of(pairing, 0, axes[0]);
+    int64_t coarse_extent = extent_of(pairing, 1 - fine, axes[1 - fine]);
+    int64_t ratio = extent_of(pairing, fine, axes[fine]) / larger(coarse_extent, 1);
+    if (ratio < 2 || ratio > MOST_INTERLEAVED || ratio * coarse_extent != extent_of(pairing, fine, axes[fine]))
+        return true;
+    if (wrapping_step(0, ratio, steps[fine]) != steps[1 - fine] || pairing->groups[fine]->domain.count == MAX_AXES)
+        return true;
+    pairing->groups[fine] = split_axis(pairing->groups[fine], axes[fine], ratio);
+    return false;
+}
+
 static bool pair_strides(Pairing *pairing, const Sum *first, const Sum *second) {
     for (const Summand *a = first->parts; a < first->parts + first->count; a++)
         for (const Summand *b = second->parts; b < second->parts + second->count; b++) {
             if (a->atom->kind != ATOM_VARIABLE || b->atom->kind != ATOM_VARIABLE) continue;
             bool is_opposed = wrapping_step(a->scale, 1, b->scale) == 0;
-            if (a->scale != b->scale && !is_opposed) continue;
-            if (!pair(pairing, (int[]){a->atom->variable, b->atom->variable}, is_opposed)) return false;
+            int axes[] = {a->atom->variable, b->atom->variable};
+            if (a->scale == b->scale || is_opposed ? !pair(pairing, axes, is_opposed)
+                                                   : !match_steps(pairing, axes, (int64_t[]){a->scale, b->scale}))
+                return false;
         }
     return true;
 }

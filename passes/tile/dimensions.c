@@ -89,7 +89,7 @@ const char *gather_dimensions(Tiler *tiler) {
     else
         tiler->parallel = add_dimension(tiler, parallel, survey->across != NONE ? survey->across : survey->fastest);
     if (survey->fastest == NONE) schedule->fastest = tiler->parallel;
-    for (Mask axes = survey->reduced; axes;) {
+    for (Mask axes = survey->reduced & ~survey->unrolled; axes;) {
         Mask class = next_reduced_class(survey, axes);
         if (!outermost_class(survey->group, axes)) tiler->crossing = schedule->count;
         if (!class) return "each reduces over an axis that the other's result varies over";

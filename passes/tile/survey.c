@@ -55,10 +55,22 @@ static void find_strides(Survey *survey) {
     }
 }
 
+/* Whether an axis can be a dimension apart from the rest of its row. That is so if the row waits in registers, and
+ * every reduction folds the whole of it in any order. */
+static bool can_leave_row(const Survey *survey, Mask axes) {
+    const Group *group = survey->group;
+    if (!is_subset(axes, survey->reduced) || axes == survey->reduced || !survey->revisits) return false;
+    if (group->shared_out || group_has_scan(group) || survey->finds_position) return false;
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE && term->reduced != survey->reduced) return false;
+    return !survey->plan->options.is_batch_invariant &&
+           domain_size(&group->domain, survey->reduced) <= longest_held_row(&survey->plan->target);
+}
+
 /* Adds to `unrolled` unless the thread would then hold too much. */
 static bool try_unrolling(Survey *survey, int axis) {
     Mask axes = survey->unrolled | bit(axis);
-    if (has_bit(survey->reduced, axis) || group_has_sorting(survey->group)) return false;
+    if (((axes & survey->reduced) && !can_leave_row(survey, axes)) || group_has_sorting(survey->group)) return false;
     if (domain_size(&survey->group->domain, axes) > smaller(SHORT_AXIS, survey->most_slots)) return false;
     survey->unrolled = axes;
     return true;
@@ -73,6 +85,15 @@ static void find_pieces(Survey *survey) {
             int64_t own_range = scale * (survey->group->domain.extents[axis] - 1);
             if (term->index.sum->high - term->index.sum->low - own_range < scale) try_unrolling(survey, axis);
         }
+    }
+}
+
+/* So does a thread take the few elements of a row that are packed into one result. */
+static void find_packed(Survey *survey) {
+    for (int i = 0; i < survey->streams.count; i++) {
+        const Term *access = survey->streams.items[i];
+        Mask lacking = survey->reduced & ~access->axes;
+        if (access->kind == TERM_STORE && is_power_of_two(lacking)) try_unrolling(survey, lowest_bit(lacking));
     }
 }
 
@@ -221,6 +242,7 @@ Survey survey_group(const Plan *plan, const Group *group) {
     find_streams(&survey);
     find_strides(&survey);
     find_pieces(&survey);
+    find_packed(&survey);
     find_sharers(&survey);
     find_fastest(&survey);
     return survey;
