@@ -9,6 +9,7 @@
 
 #define MULTIPROCESSOR_BURST 1.5 /* One multiprocessor alone can draw this many times its share of the bandwidth. */
 #define LARGE_CLUSTER_SHARE 0.85
+#define LOCKSTEP_SHARE 0.9
 
 enum {
     BURST_BYTES = 64,
@@ -78,6 +79,18 @@ static double usable_multiprocessors(const Target *target, const Schedule *sched
     return target->multiprocessors * (is_large ? LARGE_CLUSTER_SHARE : 1);
 }
 
+/* Blocks that all start at once and loop over loads and stores tend to do each together, and leave memory idle between.
+ */
+static bool goes_in_lockstep(const Target *target, const Group *group, const Schedule *schedule) {
+    double threads = (double)schedule_blocks(schedule) * schedule_threads(schedule);
+    if (threads > (double)target->multiprocessors * target->threads_per_multiprocessor) return false;
+    if (schedule->prefetch || schedule->wait == WAIT_PARKED || group_has_scan(group)) return false;
+    Mask loops = schedule_dimensions_at(schedule, LEVEL_LOOP);
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_STORE && (schedule_dimensions_of(schedule, term->axes) & loops)) return true;
+    return false;
+}
+
 double least_seconds(const Plan *plan, const Group *group) {
     int64_t bytes = 0;
     FOR_EACH (const Term, term, group->terms)
@@ -109,6 +122,7 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     double threads = blocks * schedule_threads(schedule);
     double busy = blocks / target->multiprocessors;
     double moving = bytes / (target->bytes_per_second * fmin(1, MULTIPROCESSOR_BURST * busy));
+    if (repeats < 2 && goes_in_lockstep(target, group, schedule)) moving /= LOCKSTEP_SHARE;
     double issuing = threads * instructions * ceil(blocks / usable_multiprocessors(target, schedule)) /
                      (target->instructions_per_second * busy);
     int64_t turns = schedule->wait == WAIT_PARKED || schedule->prefetch

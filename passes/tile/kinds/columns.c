@@ -4,6 +4,7 @@
 enum {
     MOST_RUNNING = 32, /* Values that a thread keeps for its columns. */
     HELD_ROWS = 8,     /* Of a thread, if there is no loop. */
+    STORING_WAVES = 4, /* Of blocks that store too, so that some are loading while others compute and store. */
 };
 
 /* A block takes a strip of columns: one line wide if it must be parked or if the strips are few, and otherwise wider,
@@ -30,6 +31,18 @@ static int64_t lanes_to_fill_line(const Tiler *tiler) {
     return 1;
 }
 
+static bool holds_column(const Tiler *tiler, int64_t threads) {
+    return tiler->survey.revisits && remaining_reduced(tiler) <= threads * unrolling_for(tiler, MOST_HELD_BYTES);
+}
+
+static bool stores_as_it_goes(const Tiler *tiler) {
+    const Survey *survey = &tiler->survey;
+    for (int i = 0; i < survey->streams.count; i++)
+        if (survey->streams.items[i]->kind == TERM_STORE && (survey->streams.items[i]->axes & survey->reduced))
+            return true;
+    return false;
+}
+
 /* Threads go down a column as far as it takes to fill the GPU, to hold the column, and to keep the loop short. */
 void tile_columns(Tiler *tiler) {
     int64_t length = remaining_reduced(tiler);
@@ -42,8 +55,9 @@ void tile_columns(Tiler *tiler) {
     give(tiler, tiler->parallel, LEVEL_LANE, smaller(strip_lanes(tiler, threads), WARP_SIZE / lanes_down));
     int64_t most = looping_threads(tiler) / (tiler->survey.group->shared_out ? 2 : 1) / used(tiler, LEVEL_LANE);
     if (length > most * per_thread && try_parking(tiler)) return;
+    if (to_fill < most && holds_column(tiler, most / 2)) most /= 2; /* Each has many results to merge. */
     stream_reduction(tiler, smaller(threads, most));
-    share_out(tiler, filling_threads(tiler) / 2);
+    share_out(tiler, stores_as_it_goes(tiler) ? STORING_WAVES * filling_threads(tiler) : filling_threads(tiler) / 2);
 }
 
 static int64_t running_values(const Tiler *tiler) {
@@ -82,11 +96,20 @@ static bool try_holding_rows(Tiler *tiler) {
     return true;
 }
 
+/* The fewer threads a multiprocessor holds, the more each must have in flight. */
+static int64_t rows_of_a_turn(const Tiler *tiler, int64_t resident) {
+    int64_t bytes = LOOP_BYTES_IN_FLIGHT * looping_threads(tiler) / resident;
+    int64_t nearest = (bytes + ROW_BYTES_IN_FLIGHT / 2) / ROW_BYTES_IN_FLIGHT * ROW_BYTES_IN_FLIGHT;
+    return smaller(unrolling_for(tiler, nearest),
+                   schedule_slots(tiler->schedule, bit(tiler->schedule->fastest)) > 2 ? 4 : 8);
+}
+
 /* A block holds whole rows, and each thread keeps the running results of its own columns as the loop goes down. A row
  * too long for that is left with a loop, which the schedule's verifier refuses. */
 void tile_rows_and_columns(Tiler *tiler) {
     int row = tiler->schedule->fastest;
     int64_t threads = looping_threads(tiler);
+    tiler->extents[row] = dimension_of(tiler, row)->extent; /* Idle warps would take the registers of another block. */
     int64_t lanes = give(tiler, row, LEVEL_LANE, WARP_SIZE);
     int64_t unroll = ceiling_divide(remaining(tiler, row), threads / WARP_SIZE);
     give(tiler, row, LEVEL_UNROLL, row_unrolling(tiler, unroll));
@@ -94,10 +117,10 @@ void tile_rows_and_columns(Tiler *tiler) {
     lanes = give(tiler, tiler->crossing, LEVEL_LANE, lanes);
     if (lanes == 1 && try_holding_rows(tiler)) return;
     if (lanes == 1) give(tiler, tiler->crossing, LEVEL_WARP, threads / 2 / schedule_threads(tiler->schedule));
-    give(tiler, tiler->crossing, LEVEL_UNROLL,
-         smaller(unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT), schedule_slots(tiler->schedule, bit(row)) > 2 ? 4 : 8));
     int64_t in_block = schedule_threads(tiler->schedule);
-    share_out(tiler, tiler->target->multiprocessors * larger(threads / in_block, 1) * in_block);
+    int64_t resident = larger(threads / in_block, 1) * in_block;
+    give(tiler, tiler->crossing, LEVEL_UNROLL, rows_of_a_turn(tiler, resident));
+    share_out(tiler, tiler->target->multiprocessors * resident);
     if (dimension_of(tiler, row)->is_peeled) space_rows(tiler);
     if (dimension_remaining(dimension_of(tiler, tiler->crossing)) > 1) tiler->schedule->prefetch = 1;
 }
