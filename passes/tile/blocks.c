@@ -28,7 +28,7 @@ static double bytes_of_block(const Tiler *tiler) {
 int64_t filling_cluster(const Tiler *tiler) {
     const Target *target = tiler->target;
     int64_t results = remaining(tiler, tiler->parallel);
-    double bytes = bytes_of_block(tiler) * (tiler->survey.revisits ? REVISITED_WEIGHT : 1);
+    double bytes = bytes_of_block(tiler) * (tiler->survey.revisited ? REVISITED_WEIGHT : 1);
     if (tiler->survey.group->shared_out || 2 * bytes < target->register_bytes) return 1;
     int64_t size =
         power_of_two_at_most(smaller(2 * (int64_t)target->multiprocessors / results, target->largest_cluster));
@@ -107,7 +107,7 @@ static void give_parked_turns(Tiler *tiler, int number) {
 }
 
 bool try_parking(Tiler *tiler) {
-    if (tiler->is_plain || !tiler->survey.revisits || !tiler->survey.streamed_bytes) return false;
+    if (tiler->is_plain || !tiler->survey.revisited || !tiler->survey.streamed_bytes) return false;
     if (!is_power_of_two(tiler->reduced) && remaining(tiler, outermost_reduced(tiler)) == 1) return false;
     int64_t cluster = tiler->survey.group->shared_out ? 0 : parking_cluster(tiler);
     if (!cluster) return false;
@@ -147,7 +147,7 @@ static int64_t turn_unrolling(const Tiler *tiler) {
 void stream_reduction(Tiler *tiler, int64_t threads) {
     give(tiler, outermost_reduced(tiler), LEVEL_CLUSTER, filling_cluster(tiler));
     give_threads(tiler, threads);
-    int64_t held = tiler->survey.revisits || !tiler->survey.has_followers ? unrolling_for(tiler, MOST_HELD_BYTES)
-                                                                          : turn_unrolling(tiler);
+    int64_t held = tiler->survey.revisited || !tiler->survey.has_followers ? unrolling_for(tiler, MOST_HELD_BYTES)
+                                                                           : turn_unrolling(tiler);
     give_to_reduced(tiler, LEVEL_UNROLL, remaining_reduced(tiler) <= held ? spare_slots(tiler) : turn_unrolling(tiler));
 }

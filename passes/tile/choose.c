@@ -113,7 +113,7 @@ static const char *tile_group(Tiler *tiler) {
     if (!is_ordered) fit_exchanges(tiler);
     if (schedule->is_staged && !tiler->reduced && tiler->survey.across != NONE) fit_transposition(tiler);
     fit_grid(tiler);
-    if (tiler->survey.revisits && !has_routes(schedule) && held_slots(tiler) > MOST_COMPUTED_SLOTS + 1)
+    if (tiler->survey.revisited && !has_routes(schedule) && held_slots(tiler) > MOST_COMPUTED_SLOTS + 1)
         schedule->wait = WAIT_PACKED;
     return find_fault(tiler);
 }

@@ -125,7 +125,7 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     if (repeats < 2 && goes_in_lockstep(target, group, schedule)) moving /= LOCKSTEP_SHARE;
     double issuing = threads * instructions * ceil(blocks / usable_multiprocessors(target, schedule)) /
                      (target->instructions_per_second * busy);
-    int64_t turns = schedule->wait == WAIT_PARKED || schedule->prefetch
+    int64_t turns = schedule->wait == WAIT_PARKED
                         ? 1
                         : schedule_factor(schedule, schedule_dimensions_of(schedule, loaded), LEVEL_LOOP);
     return LAUNCH_SECONDS + fmax(moving, issuing + LATENCY_SECONDS * (double)turns * repeats);

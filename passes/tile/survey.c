@@ -59,7 +59,7 @@ static void find_strides(Survey *survey) {
  * every reduction folds the whole of it in any order. */
 static bool can_leave_row(const Survey *survey, Mask axes) {
     const Group *group = survey->group;
-    if (!is_subset(axes, survey->reduced) || axes == survey->reduced || !survey->revisits) return false;
+    if (!is_subset(axes, survey->reduced) || axes == survey->reduced || !survey->revisited) return false;
     if (group->shared_out || group_has_scan(group) || survey->finds_position) return false;
     FOR_EACH (const Term, term, group->terms)
         if (term->kind == TERM_REDUCE && term->reduced != survey->reduced) return false;
@@ -102,7 +102,7 @@ static void find_sharers(Survey *survey) {
     const Group *group = survey->group;
     const Target *target = &survey->plan->target;
     survey->sharers = 1;
-    if (!survey->reduced || survey->revisits || survey->plan->options.is_batch_invariant) return;
+    if (!survey->reduced || survey->revisited || survey->plan->options.is_batch_invariant) return;
     if (survey->largest < (int64_t)target->multiprocessors * target->threads_per_multiprocessor) return;
     Mask streamed = survey->unrolled;
     for (int i = 0; i < survey->streams.count; i++) streamed |= survey->streams.items[i]->axes;
@@ -225,19 +225,20 @@ static void weigh_terms(Survey *survey) {
     survey->most_slots = (int)smaller(survey->affordable_slots, SLOT_LIMIT);
 }
 
-static bool revisits(const Group *group) {
+static Mask find_revisited(const Group *group) {
     Mask *removed = NEW(group->pool->arena, Mask, group->terms.count); /* By the reductions that a term needs. */
+    Mask revisited = 0;
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
         for (int i = 0; i < term->operand_count; i++) removed[id] |= removed[term->operands[i]];
-        if (is_sink(term) && (term_span(term) & removed[id])) return true;
+        if (is_sink(term)) revisited |= term_span(term) & removed[id];
         if (term->kind == TERM_REDUCE) removed[id] |= term->reduced;
     }
-    return false;
+    return revisited;
 }
 
 Survey survey_group(const Plan *plan, const Group *group) {
-    Survey survey = {plan, group, .reduced = group_reduced_axes(group), .revisits = revisits(group)};
+    Survey survey = {plan, group, .reduced = group_reduced_axes(group), .revisited = find_revisited(group)};
     weigh_terms(&survey);
     find_streams(&survey);
     find_strides(&survey);

@@ -24,7 +24,7 @@ typedef struct {
     Mask unrolled; /* Short axes that one thread should run through whole. */
     int sharers;   /* The points of those that share each element of the streams. */
 
-    bool revisits;       /* The data is needed again after a reduction. */
+    Mask revisited;      /* The axes along which the data is needed again after a reduction. */
     bool has_followers;  /* Some reduction keeps a turn's elements until it has their leader, */
     bool finds_position; /* and their positions too. */
 

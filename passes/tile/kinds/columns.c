@@ -14,7 +14,7 @@ static int64_t strip_lanes(const Tiler *tiler, int64_t threads_down) {
     int64_t vectors = remaining(tiler, tiler->parallel);
     bool is_deep = remaining_reduced(tiler) * LINE_BYTES * 2 >= tiler->target->register_bytes;
     if (threads_down * WARP_SIZE <= looping_threads(tiler)) return WARP_SIZE;
-    if (tiler->survey.revisits || vectors < (is_deep ? 16 : tiler->target->multiprocessors) * 2L * LINE_VECTORS)
+    if (tiler->survey.revisited || vectors < (is_deep ? 16 : tiler->target->multiprocessors) * 2L * LINE_VECTORS)
         return LINE_VECTORS;
     return across->extent * tiler->survey.narrowest % LINE_BYTES ? WARP_SIZE : 2 * LINE_VECTORS;
 }
@@ -32,7 +32,7 @@ static int64_t lanes_to_fill_line(const Tiler *tiler) {
 }
 
 static bool holds_column(const Tiler *tiler, int64_t threads) {
-    return tiler->survey.revisits && remaining_reduced(tiler) <= threads * unrolling_for(tiler, MOST_HELD_BYTES);
+    return tiler->survey.revisited && remaining_reduced(tiler) <= threads * unrolling_for(tiler, MOST_HELD_BYTES);
 }
 
 static bool stores_as_it_goes(const Tiler *tiler) {
@@ -47,7 +47,7 @@ static bool stores_as_it_goes(const Tiler *tiler) {
 void tile_columns(Tiler *tiler) {
     int64_t length = remaining_reduced(tiler);
     int64_t to_fill = ceiling_divide(filling_threads(tiler) / 2, remaining(tiler, tiler->parallel));
-    int64_t per_thread = tiler->survey.revisits ? unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT) : LONGEST_LOOP;
+    int64_t per_thread = tiler->survey.revisited ? unrolling_for(tiler, LOOP_BYTES_IN_FLIGHT) : LONGEST_LOOP;
     int64_t lanes_down = lanes_to_fill_line(tiler);
     int64_t threads =
         power_of_two_at_least(smaller(larger(larger(to_fill, lanes_down), ceiling_divide(length, per_thread)), length));
@@ -82,6 +82,14 @@ static void space_rows(Tiler *tiler) {
     if (!tiler->survey.group->parts && *blocks > width) *blocks -= *blocks % (*blocks > 8 * width ? 2 * width : width);
 }
 
+/* Rows that each wait for a reduction of their own are slow to hold many at a time, and then to merge. That pays only
+ * if they are needed again after the columns, or are so few that a second launch would cost more. */
+static bool is_better_looped(const Tiler *tiler, int64_t cluster) {
+    Mask revisited = tiler->survey.revisited;
+    return revisited && !(revisited & dimension_axes(dimension_of(tiler, tiler->crossing))) &&
+           cluster * remaining(tiler, tiler->parallel) > tiler->target->multiprocessors;
+}
+
 /* Where one block or cluster has room for all the rows, as with attention over a short cache, nothing is read twice. */
 static bool try_holding_rows(Tiler *tiler) {
     int down = tiler->crossing;
@@ -89,6 +97,7 @@ static bool try_holding_rows(Tiler *tiler) {
     int64_t unroll = smaller(unrolling_for(tiler, 2L * MOST_HELD_BYTES), HELD_ROWS);
     int64_t cluster = power_of_two_at_least(ceiling_divide(remaining(tiler, down), warps * unroll));
     if (tiler->survey.group->shared_out || cluster > tiler->target->largest_cluster) return false;
+    if (cluster * warps > 1 && is_better_looped(tiler, cluster)) return false;
     *factor(tiler, down, LEVEL_CLUSTER) = cluster;
     if (remaining(tiler, tiler->parallel) >= tiler->target->multiprocessors) give(tiler, down, LEVEL_UNROLL, unroll);
     give(tiler, down, LEVEL_WARP, warps);

@@ -58,7 +58,7 @@ const char *tile_invariantly(Tiler *tiler) {
     if (dimension->factors[LEVEL_GRID] == 1 && group->shared_out)
         return "batch invariance never splits a reduction so short";
     if (tiler->schedule->fastest == tiler->parallel) give_vector(tiler, tiler->parallel);
-    if (!tiler->is_plain && tiler->survey.revisits && dimension_remaining(dimension) > 1)
+    if (!tiler->is_plain && tiler->survey.revisited && dimension_remaining(dimension) > 1)
         tiler->schedule->wait = WAIT_PARKED;
     return NULL;
 }

@@ -81,6 +81,17 @@ static void take_rows_together(Tiler *tiler) {
     give(tiler, tiler->parallel, LEVEL_LANE, smaller(SECTOR_BYTES / bytes, WARP_SIZE / 4));
 }
 
+/* A row whose result feeds another reduction, as in the mean of a loss, is finished in each turn of a loop. It takes as
+ * few threads as can hold it, since they all wait for each other and then all repeat what follows. */
+static void hold_inner_row(Tiler *tiler, int64_t threads) {
+    int row = tiler->schedule->fastest;
+    int64_t lanes = WARP_SIZE / used(tiler, LEVEL_LANE), most = unrolling_for(tiler, MOST_HELD_BYTES);
+    int64_t vectors = remaining(tiler, row);
+    if (is_power_of_two(tiler->reduced) || vectors <= lanes || vectors > threads * most) return;
+    int64_t warps = power_of_two_at_least(ceiling_divide(vectors, lanes * most));
+    give(tiler, row, LEVEL_UNROLL, ceiling_divide(vectors, lanes * warps));
+}
+
 void tile_rows(Tiler *tiler) {
     if (tiler->survey.across != NONE) take_rows_together(tiler);
     if (works_alone(tiler)) {
@@ -93,6 +104,7 @@ void tile_rows(Tiler *tiler) {
     bool is_plentiful = remaining(tiler, tiler->parallel) * looping_threads(tiler) >= 2 * filling_threads(tiler);
     int64_t streaming =
         looping_threads(tiler) / used(tiler, LEVEL_LANE) / (is_plentiful && tiler->survey.has_followers ? 2 : 1);
+    if (!threads) hold_inner_row(tiler, streaming);
     stream_reduction(tiler, threads ? threads : streaming);
     share_out(tiler, 2 * filling_threads(tiler));
 }

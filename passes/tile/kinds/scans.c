@@ -41,7 +41,7 @@ void tile_scan(Tiler *tiler) {
         try_pairing(tiler, along);
         give_threads(tiler, looping_threads(tiler) / 2);
         give(tiler, along, LEVEL_UNROLL, unrolling_for(tiler, MOST_HELD_BYTES));
-    } else if (!tiler->survey.revisits && is_power_of_two(tiler->reduced) && try_pairing(tiler, along)) {
+    } else if (!tiler->survey.revisited && is_power_of_two(tiler->reduced) && try_pairing(tiler, along)) {
         give_threads(tiler, BLOCK_THREADS);
         give(tiler, along, LEVEL_UNROLL, smaller(ROWS_OF_A_THREAD / 2, spare_slots(tiler)));
     } else {
