@@ -24,9 +24,19 @@ static Mask unpaired(const Pairing *pairing, int side) {
     return axes;
 }
 
+static bool are_free(const Pairing *pairing, const int axes[2]) {
+    return pairing->partners[0][axes[0]] == NONE && pairing->partners[1][axes[1]] == NONE;
+}
+
+static bool try_splitting(Pairing *pairing, int side, int axis, int64_t inner) {
+    if (pairing->groups[side]->domain.count == MAX_AXES) return false;
+    pairing->groups[side] = split_axis(pairing->groups[side], axis, inner);
+    return true;
+}
+
 /* Pairs two free axes of one extent. If instead one is a multiple of the other, splits it and returns false. */
 static bool pair(Pairing *pairing, const int axes[2], bool is_opposed) {
-    if (pairing->partners[0][axes[0]] != NONE || pairing->partners[1][axes[1]] != NONE) return true;
+    if (!are_free(pairing, axes)) return true;
     int64_t extents[] = {extent_of(pairing, 0, axes[0]), extent_of(pairing, 1, axes[1])};
     if (extents[0] == extents[1]) {
         for (int side = 0; side < 2; side++) {
@@ -36,35 +46,29 @@ static bool pair(Pairing *pairing, const int axes[2], bool is_opposed) {
         return true;
     }
     int longer = extents[1] > extents[0];
-    if (extents[longer] % extents[1 - longer] || pairing->groups[longer]->domain.count == MAX_AXES) return true;
-    pairing->groups[longer] = split_axis(pairing->groups[longer], axes[longer], extents[1 - longer]);
-    return false;
+    return extents[longer] % extents[1 - longer] || !try_splitting(pairing, longer, axes[longer], extents[1 - longer]);
 }
 
 /* Where one axis takes every few of the elements that the other runs over, as when pairs are packed, splits the other
  * and returns false. */
 static bool match_steps(Pairing *pairing, const int axes[2], const int64_t steps[2]) {
-    if (pairing->partners[0][axes[0]] != NONE || pairing->partners[1][axes[1]] != NONE) return true;
-    int fine = extent_of(pairing, 1, axes[1]) > extent_of(pairing, 0, axes[0]);
-    int64_t coarse_extent = extent_of(pairing, 1 - fine, axes[1 - fine]);
-    int64_t ratio = extent_of(pairing, fine, axes[fine]) / larger(coarse_extent, 1);
-    if (ratio < 2 || ratio > MOST_INTERLEAVED || ratio * coarse_extent != extent_of(pairing, fine, axes[fine]))
-        return true;
-    if (wrapping_step(0, ratio, steps[fine]) != steps[1 - fine] || pairing->groups[fine]->domain.count == MAX_AXES)
-        return true;
-    pairing->groups[fine] = split_axis(pairing->groups[fine], axes[fine], ratio);
-    return false;
+    if (!are_free(pairing, axes)) return true;
+    int64_t extents[] = {extent_of(pairing, 0, axes[0]), extent_of(pairing, 1, axes[1])};
+    int fine = extents[1] > extents[0];
+    int64_t ratio = extents[fine] / larger(extents[1 - fine], 1);
+    if (ratio < 2 || ratio > MOST_INTERLEAVED || ratio * extents[1 - fine] != extents[fine]) return true;
+    if (wrapping_step(0, ratio, steps[fine]) != steps[1 - fine]) return true;
+    return !try_splitting(pairing, fine, axes[fine], ratio);
 }
 
 static bool pair_strides(Pairing *pairing, const Sum *first, const Sum *second) {
     for (const Summand *a = first->parts; a < first->parts + first->count; a++)
         for (const Summand *b = second->parts; b < second->parts + second->count; b++) {
             if (a->atom->kind != ATOM_VARIABLE || b->atom->kind != ATOM_VARIABLE) continue;
-            bool is_opposed = wrapping_step(a->scale, 1, b->scale) == 0;
             int axes[] = {a->atom->variable, b->atom->variable};
-            if (a->scale == b->scale || is_opposed ? !pair(pairing, axes, is_opposed)
-                                                   : !match_steps(pairing, axes, (int64_t[]){a->scale, b->scale}))
-                return false;
+            bool is_opposed = wrapping_step(a->scale, 1, b->scale) == 0;
+            if (!match_steps(pairing, axes, (int64_t[]){a->scale, b->scale})) return false;
+            if ((a->scale == b->scale || is_opposed) && !pair(pairing, axes, is_opposed)) return false;
         }
     return true;
 }

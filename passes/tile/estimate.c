@@ -53,10 +53,19 @@ static bool straddles_lines(const Schedule *schedule, const Term *access) {
            fastest->extent * type_size(access->type) % LINE_BYTES != 0;
 }
 
+/* Whether a reduced row's threads step over the access's neighbouring elements, and come back for them later. */
+static bool skips_neighbours(const Group *group, const Schedule *schedule, const Term *access) {
+    const Dimension *row = &schedule->dimensions[schedule->fastest];
+    for (int i = 0; i < row->axis_count - 1 && (dimension_axes(row) & group_reduced_axes(group)); i++)
+        if (index_stride(access->index, row->axes[i]) == 1) return true;
+    return false;
+}
+
 /* Memory comes in bursts, and an access that uses only a sliver of each pays for the rest. */
-static double waste(const Schedule *schedule, const Term *access, const int64_t *tile) {
+static double waste(const Group *group, const Schedule *schedule, const Term *access, const int64_t *tile) {
     if (is_indirect(access)) return 1;
     if (!has_bit(schedule_dimensions_of(schedule, access->index.sum->variables), schedule->fastest)) return 1;
+    if (skips_neighbours(group, schedule, access)) return MOST_WASTE;
     int64_t bytes = schedule->dimensions[schedule->fastest].factors[LEVEL_VECTOR] * type_size(access->type);
     double narrowness = bytes < 4 ? 1.8 : bytes < 8 ? 1.15 : bytes < VECTOR_BYTES ? 1.03 : 1;
     if (straddles_lines(schedule, access)) narrowness *= 1.05;
@@ -79,8 +88,7 @@ static double usable_multiprocessors(const Target *target, const Schedule *sched
     return target->multiprocessors * (is_large ? LARGE_CLUSTER_SHARE : 1);
 }
 
-/* Blocks that all start at once and loop over loads and stores tend to do each together, and leave memory idle between.
- */
+/* Blocks that all start at once and loop over loads and stores do each together, and leave memory idle between. */
 static bool goes_in_lockstep(const Target *target, const Group *group, const Schedule *schedule) {
     double threads = (double)schedule_blocks(schedule) * schedule_threads(schedule);
     if (threads > (double)target->multiprocessors * target->threads_per_multiprocessor) return false;
@@ -110,7 +118,7 @@ double estimate_seconds(const Plan *plan, const Group *group, const Schedule *sc
     for (TermId id = 0; id < group->terms.count; id++) {
         const Term *term = group_term(group, id);
         bool is_staged = schedule->is_staged && routes[id].kind != ROUTE_DIRECT;
-        if (is_access(term)) bytes += (double)traffic[id] * (is_staged ? 1 : waste(schedule, term, tile));
+        if (is_access(term)) bytes += (double)traffic[id] * (is_staged ? 1 : waste(group, schedule, term, tile));
         if (term->kind == TERM_LOAD) loaded |= term->axes;
         if (term->kind == TERM_LOAD)
             repeats = fmax(repeats, (double)traffic[id] /

@@ -55,16 +55,17 @@ static void find_strides(Survey *survey) {
     }
 }
 
-/* Whether an axis can be a dimension apart from the rest of its row. That is so if the row waits in registers, and
- * every reduction folds the whole of it in any order. */
+/* Whether short axes can be a dimension apart from the rest of their row. Every reduction must fold the whole row, in
+ * any order. It must be short enough for a block, and its pieces whole vectors, since it cannot then be staged. */
 static bool can_leave_row(const Survey *survey, Mask axes) {
     const Group *group = survey->group;
     if (!is_subset(axes, survey->reduced) || axes == survey->reduced || !survey->revisited) return false;
     if (group->shared_out || group_has_scan(group) || survey->finds_position) return false;
+    if (survey->plan->options.is_batch_invariant) return false;
     FOR_EACH (const Term, term, group->terms)
         if (term->kind == TERM_REDUCE && term->reduced != survey->reduced) return false;
-    return !survey->plan->options.is_batch_invariant &&
-           domain_size(&group->domain, survey->reduced) <= longest_held_row(&survey->plan->target);
+    return domain_size(&group->domain, survey->reduced) <= longest_held_row(&survey->plan->target) &&
+           domain_size(&group->domain, survey->reduced & ~axes) * survey->narrowest % VECTOR_BYTES == 0;
 }
 
 /* Adds to `unrolled` unless the thread would then hold too much. */
@@ -88,7 +89,7 @@ static void find_pieces(Survey *survey) {
     }
 }
 
-/* So does a thread take the few elements of a row that are packed into one result. */
+/* A short axis of a row that a large store lacks runs over the elements that are packed into one of its own. */
 static void find_packed(Survey *survey) {
     for (int i = 0; i < survey->streams.count; i++) {
         const Term *access = survey->streams.items[i];

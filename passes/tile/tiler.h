@@ -29,7 +29,7 @@ typedef struct {
     Schedule *schedule;
     bool is_plain; /* Nothing is to be peeled, staged or parked, because that was tried and did not fit. */
     int parallel;  /* The dimension of the axes that nothing reduces. It may have none. */
-    Mask reduced;  /* Dimensions. */
+    Mask reduced;  /* Dimensions, but for that of the axes which a thread takes whole. */
     int crossing;  /* The one that goes down the columns, if there are reductions along rows too. Else NONE. */
     Sides sides;
     int64_t extents[MAX_DIMENSIONS]; /* What the factors are chosen for, which may be more than is there. */

@@ -87,7 +87,7 @@ static void hold_inner_row(Tiler *tiler, int64_t threads) {
     int row = tiler->schedule->fastest;
     int64_t lanes = WARP_SIZE / used(tiler, LEVEL_LANE), most = unrolling_for(tiler, MOST_HELD_BYTES);
     int64_t vectors = remaining(tiler, row);
-    if (is_power_of_two(tiler->reduced) || vectors <= lanes || vectors > threads * most) return;
+    if (tiler->reduced == bit(row) || vectors <= lanes || vectors > threads * most) return;
     int64_t warps = power_of_two_at_least(ceiling_divide(vectors, lanes * most));
     give(tiler, row, LEVEL_UNROLL, ceiling_divide(vectors, lanes * warps));
 }

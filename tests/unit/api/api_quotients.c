@@ -28,7 +28,7 @@ static bool is_same(float a, float b) { return isnan(a) ? isnan(b) : a == b && !
 /* It frees them too. */
 static void check_rows(Rows rows) {
     size_t elements = (size_t)rows.count * LENGTH;
-    float(*actual)[LENGTH] = calloc(elements, sizeof(float));
+    float(*actual)[LENGTH] = calloc((size_t)rows.count, sizeof *actual);
     float *x = api_upload(rows.dividends, elements * sizeof *x);
     float *d = api_upload(rows.divisors, (size_t)rows.count * sizeof *d);
     float *y = api_upload(actual, elements * sizeof *y);
