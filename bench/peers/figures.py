@@ -88,12 +88,11 @@ def chart(run: Run) -> str:
     rows = sorted(run["workloads"], key=lambda row: -lead_over(row, "best peer"))
     peers = [side for side in sides_of(run) if side in PEERS]
     width, bottom = LEFT + PLOT_WIDTH + 30, TOP + ROW_HEIGHT * len(rows)
-    parts = [
-        text(12, 22, f"Time as a multiple of tkc's, on an {run['device']}", more=' font-size="15" font-weight="bold"')
-    ]
+    title = f"Time over tkc's on an {run['device']}, with each peer's geometric mean"
+    parts = [text(12, 22, title, more=' font-size="15" font-weight="bold"')]
     for index, peer in enumerate(peers):
         x = 18.0 + 190 * index
-        parts += [mark(peer, x, 42), text(x + 10, 46, f"{peer}: {mean_lead_over(run, peer):.2f} in the mean")]
+        parts += [mark(peer, x, 42), text(x + 10, 46, f"{peer}: {mean_lead_over(run, peer):.2f}")]
     for doubling in range(DOUBLINGS + 1):
         x, label = place(2**doubling), f"{2**doubling}{'+' * (doubling == DOUBLINGS)}" if doubling else "tkc"
         parts.append(f'<path d="M{x} {TOP - 4}V{bottom}" stroke="{"#dddddd" if doubling else "#009e73"}"/>')
