@@ -1,7 +1,7 @@
 /* Exact quotients of a vector's lanes by one divisor, from its reciprocal.
  *
  * With r = 1 / d and q = x * r, both rounded to nearest, q - (q * d - x) * r in two fmas is x / d rounded to nearest,
- * so long as nothing overflows or underflows (Brisebarre, Muller and Raina, 2004). That and its check take under half
+ * so long as nothing overflows or underflows (Brisebarre, Muller and Raina, 2004). That and its check take about half
  * the instructions of the GPU's own division, which is kept for a vector with a lane out of range. */
 #include <float.h>
 #include <math.h>
