@@ -66,6 +66,10 @@ ValueId emit_integer(Builder *builder, Type type, int64_t value) {
     return emit_constant(builder, type, scalar_from_integer(type, value));
 }
 
+ValueId emit_number(Builder *builder, Type type, double value) {
+    return emit_constant(builder, type, scalar_from_double(type, value));
+}
+
 void emit_comment(Builder *builder, const char *comment) {
     builder->span = NO_SPAN;
     emit(builder, (Instruction){DO_COMMENT, .comment = comment});

@@ -40,6 +40,7 @@ ValueId named(Builder *builder, const char *name, ValueId id);
 
 ValueId emit_constant(Builder *builder, Type type, Scalar value);
 ValueId emit_integer(Builder *builder, Type type, int64_t value);
+ValueId emit_number(Builder *builder, Type type, double value);
 void emit_comment(Builder *builder, const char *comment);
 void emit_barrier(Builder *builder);
 void emit_write(Builder *builder, ValueId variable, ValueId value);
@@ -63,6 +64,7 @@ ValueId emit_bitcast(Builder *builder, Type type, ValueId operand);
 /* For formulas, in a function that has a `builder`. */
 #define UNARY(op, operand) emit_unary(builder, OP_##op, operand)
 #define BINARY(op, left, right) emit_binary(builder, OP_##op, left, right)
+#define REAL(value) emit_number(builder, TKC_F32, value)
 #define WHERE(condition, chosen, otherwise) emit_where(builder, condition, chosen, otherwise)
 
 /* base + count * stride, in the type of `base`. */

@@ -8,7 +8,6 @@
 enum { F32_FRACTION_BITS = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000 };
 
 #define BITS(value) emit_integer(builder, TKC_U32, (int64_t)(value))
-#define REAL(value) emit_constant(builder, TKC_F32, scalar_from_double(TKC_F32, value))
 
 /* ---- Narrow floats, by way of their bits ---- */
 

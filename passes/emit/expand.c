@@ -4,8 +4,7 @@
 #include "passes/emit/builder.h"
 
 static ValueId number_like(Builder *builder, ValueId like, double value) {
-    Type type = type_of(builder, like);
-    return emit_constant(builder, type, scalar_from_double(type, value));
+    return emit_number(builder, type_of(builder, like), value);
 }
 
 /* ---- Division that rounds down ---- */

@@ -18,25 +18,21 @@ typedef struct {
     ValueId zero;  /* A NaN instead, if the quotient of a zero might be wrong. */
 } Divisor;
 
-static ValueId emit_number(Builder *builder, double value) {
-    return emit_constant(builder, TKC_F32, scalar_from_double(TKC_F32, value));
-}
-
 static ValueId emit_fma(Builder *builder, ValueId a, ValueId b, ValueId c) {
     return emit_apply(builder, OP_FMA, TKC_F32, (ValueId[]){a, b, c});
 }
 
 /* A subnormal reciprocal has too few bits, and a negative one would lose the sign of a zero. */
 static Divisor prepare_divisor(Builder *builder, ValueId value) {
-    ValueId one = emit_number(builder, 1), smallest = emit_number(builder, FLT_MIN);
+    ValueId one = REAL(1), smallest = REAL(FLT_MIN);
     ValueId reciprocal = named(builder, "reciprocal", BINARY(DIVIDE, one, value));
     ValueId size = UNARY(ABS, reciprocal);
-    ValueId bound = BINARY(MULTIPLY, BINARY(MAXIMUM_NUMBER, size, one), emit_number(builder, LEAST_SAFE));
+    ValueId bound = BINARY(MULTIPLY, BINARY(MAXIMUM_NUMBER, size, one), REAL(LEAST_SAFE));
     ValueId is_normal = BINARY(LESS_EQUAL, smallest, size);
-    ValueId least = named(builder, "least_safe", WHERE(is_normal, bound, emit_number(builder, INFINITY)));
+    ValueId least = named(builder, "least_safe", WHERE(is_normal, bound, REAL(INFINITY)));
     ValueId is_positive = BINARY(LESS_EQUAL, smallest, reciprocal);
-    ValueId is_finite = BINARY(LESS_EQUAL, reciprocal, emit_number(builder, FLT_MAX));
-    ValueId zero = WHERE(BINARY(AND, is_positive, is_finite), emit_number(builder, 0), emit_number(builder, NAN));
+    ValueId is_finite = BINARY(LESS_EQUAL, reciprocal, REAL(FLT_MAX));
+    ValueId zero = WHERE(BINARY(AND, is_positive, is_finite), REAL(0), REAL(NAN));
     return (Divisor){value, reciprocal, least, named(builder, "safe_zero", zero)};
 }
 

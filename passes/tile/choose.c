@@ -7,8 +7,10 @@
 
 enum { MOST_COMPUTED_SLOTS = 32 /* Past this, a waiting row stays packed. */ };
 
+/* Not a row with reductions down its columns too, whose idle warps would take the registers of another block. */
 static void round_reduced_extents(Tiler *tiler) {
-    FOR_EACH_BIT (number, tiler->reduced)
+    Mask exact = tiler->crossing == NONE ? 0 : bit(tiler->schedule->fastest);
+    FOR_EACH_BIT (number, tiler->reduced & ~exact)
         tiler->extents[number] = *factor(tiler, number, LEVEL_VECTOR) * round_to_step(remaining(tiler, number));
 }
 

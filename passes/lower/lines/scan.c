@@ -28,9 +28,8 @@ typedef struct {
 
 /* Only -0.0 leaves every float as it is. */
 ValueId scan_identity(Builder *builder, const Term *scan) {
-    return emit_constant(builder, scan->type,
-                         scan->reducer == REDUCE_SUM ? scalar_from_double(scan->type, -0.0)
-                                                     : reducer_identity(scan->reducer, scan->type));
+    if (scan->reducer == REDUCE_SUM) return emit_number(builder, scan->type, -0.0);
+    return emit_constant(builder, scan->type, reducer_identity(scan->reducer, scan->type));
 }
 
 static ValueId join(const Scan *scan, ValueId earlier, ValueId later) {

@@ -7,7 +7,7 @@ static bool counts(const Lowering *lowering, TermId id) {
 
 /* Only -0.0 leaves every float as it is. */
 static ValueId emit_nothing(Builder *builder, Type type) {
-    return emit_constant(builder, type, scalar_from_double(type, -0.0));
+    return emit_number(builder, type, -0.0);
 }
 
 static TermList tallied_terms(const Lowering *lowering) {

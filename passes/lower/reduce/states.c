@@ -3,10 +3,6 @@
 
 enum { LEADER, FOLLOWER };
 
-static ValueId number(Builder *builder, Type type, double value) {
-    return emit_constant(builder, type, scalar_from_double(type, value));
-}
-
 /* ---- argmax and argmin: the best value, and the least position that has it ---- */
 
 static void describe_position(Lowering *lowering, Reduction *reduction) {
@@ -38,14 +34,14 @@ static void describe_exponentials(Lowering *lowering, Reduction *reduction) {
 
 static void start_exponentials(Lowering *lowering, const Reduction *reduction, Item *item, int slot) {
     (void)slot;
-    item->state.parts[FOLLOWER] = number(lowering->builder, reduction->term->type, 1);
+    item->state.parts[FOLLOWER] = emit_number(lowering->builder, reduction->term->type, 1);
 }
 
 /* A finite peak keeps a run of -inf, and an empty state, from making a NaN. */
 static void rebase_exponentials(Builder *builder, const Reduction *reduction, Item *item, const State *leaders) {
     Type type = reduction->term->type;
-    ValueId peak = BINARY(MAXIMUM, leaders->parts[LEADER], number(builder, type, -largest_float(type)));
-    peak = named(builder, "peak", BINARY(MINIMUM, peak, number(builder, type, largest_float(type))));
+    ValueId peak = BINARY(MAXIMUM, leaders->parts[LEADER], emit_number(builder, type, -largest_float(type)));
+    peak = named(builder, "peak", BINARY(MINIMUM, peak, emit_number(builder, type, largest_float(type))));
     ValueId power = BINARY(SUBTRACT, item->state.parts[LEADER], peak);
     if (!is_constant(builder, reduction->rate, scalar_from_double(type, 1)))
         power = BINARY(MULTIPLY, power, reduction->rate);
@@ -59,7 +55,7 @@ enum { TOTAL, COUNT, DISTANCES, SQUARES };
 
 static ValueId divide_by_count(Builder *builder, const State *state, int part) {
     Type type = type_of(builder, state->parts[part]);
-    ValueId one = number(builder, type, 1);
+    ValueId one = emit_number(builder, type, 1);
     ValueId count = BINARY(MAXIMUM, state->parts[COUNT], one);
     return BINARY(MULTIPLY, state->parts[part],
                   type == TKC_F32 ? UNARY(FAST_RECIPROCAL, count) : BINARY(DIVIDE, one, count));
@@ -72,7 +68,7 @@ static void describe_spread(Lowering *lowering, Reduction *reduction) {
 
 static void start_spread(Lowering *lowering, const Reduction *reduction, Item *item, int slot) {
     (void)slot;
-    item->state.parts[COUNT] = number(lowering->builder, reduction->term->type, 1);
+    item->state.parts[COUNT] = emit_number(lowering->builder, reduction->term->type, 1);
     item->state.parts[DISTANCES] = item->state.parts[SQUARES] = NONE;
 }
 
@@ -96,8 +92,8 @@ static void rebase_spread(Builder *builder, const Reduction *reduction, Item *it
 static ValueId finish_spread(Builder *builder, const State *state) {
     Type type = type_of(builder, state->parts[SQUARES]);
     ValueId excess = BINARY(MULTIPLY, state->parts[DISTANCES], divide_by_count(builder, state, DISTANCES));
-    excess = BINARY(MINIMUM, excess, number(builder, type, largest_float(type)));
-    return BINARY(MAXIMUM, BINARY(SUBTRACT, state->parts[SQUARES], excess), number(builder, type, 0));
+    excess = BINARY(MINIMUM, excess, emit_number(builder, type, largest_float(type)));
+    return BINARY(MAXIMUM, BINARY(SUBTRACT, state->parts[SQUARES], excess), emit_number(builder, type, 0));
 }
 
 /* ---- All of them ---- */

@@ -118,7 +118,6 @@ static int64_t rows_of_a_turn(const Tiler *tiler, int64_t resident) {
 void tile_rows_and_columns(Tiler *tiler) {
     int row = tiler->schedule->fastest;
     int64_t threads = looping_threads(tiler);
-    tiler->extents[row] = dimension_of(tiler, row)->extent; /* Idle warps would take the registers of another block. */
     int64_t lanes = give(tiler, row, LEVEL_LANE, WARP_SIZE);
     int64_t unroll = ceiling_divide(remaining(tiler, row), threads / WARP_SIZE);
     give(tiler, row, LEVEL_UNROLL, row_unrolling(tiler, unroll));
