@@ -3,6 +3,7 @@
 #define IR_PLAN_H
 
 #include "ir/kernel/kernel.h"
+#include "ir/reasons.h"
 #include "ir/target.h"
 
 typedef enum {

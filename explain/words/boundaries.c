@@ -1,6 +1,5 @@
 /* Why the work is in several kernels. Fusion records the merges that it refused; the rest are read off the plan. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "explain/words/words.h"
 
@@ -10,10 +9,10 @@ static const struct {
 } kinds[] = {
     [BOUNDARY_REFUSED] = {"refused", NULL,
         "No schedule for one kernel that does the work of both can keep to that rule."},
-    [BOUNDARY_SPLIT] = {"split", "the second merges the partial results of the first",
+    [BOUNDARY_SPLIT] = {"split", REASON_PARTS,
         "Blocks share the reduction, because it would take too long in the few that could each finish a result alone. "
         "A block cannot wait for all the others, except by the end of the kernel."},
-    [BOUNDARY_SCAN] = {"scan", "the first clears the totals that the second's blocks pass on",
+    [BOUNDARY_SCAN] = {"scan", REASON_CHAIN,
         "Many blocks share each line of the scan. Each posts its total and waits for those of the blocks before it, "
         "where a zero means \"not yet\", so all must be zero before any block starts."},
     [BOUNDARY_SORT] = {"sort", "they are steps of a long sort",
@@ -32,35 +31,38 @@ static const struct {
         "no cluster and little shared memory."},
 };
 
-/* What fusion's reasons mean, by a few of their words. */
+/* What fusion's reasons mean. */
 static const struct {
-    const char *words, *lesson;
+    const char *reason, *lesson;
 } lessons[] = {
-    {"too long to compile",
+    {REASON_TOO_LONG,
         "The time to compile grows faster than a kernel's length, so fusion stops at a few thousand operations, or a few "
         "dozen reductions."},
-    {"must run between",
+    {REASON_DETOUR,
         "A third kernel needs the first and is needed by the second. If these two were one, it could run neither before "
         "nor after."},
-    {"slower than two",
+    {REASON_SLOWER,
         "One kernel could do both, but the cost model expects it to lose more than the trip through memory costs: by "
         "repeating arithmetic in many threads, leaving multiprocessors idle, or reading memory in a worse order."},
-    {"axis that the other lacks",
+    {REASON_OWN_AXES,
         "A kernel's threads cover one set of axes. Neither's axes fit inside the other's, so one kernel would repeat "
         "each one's work all along the other's axis."},
-    {"other threads of the first",
+    {REASON_OTHER_THREADS,
         "A value stays in a register only if the thread that makes it is the one that needs it. Here it is needed in "
         "other places, which may belong to other blocks, and only the end of a kernel waits for every block."},
-    {"can hold a row",
+    {REASON_LONG_ROWS,
         "To reduce both ways in one pass, a block keeps a running result for every column while it goes down the rows. "
         "These rows are too long for its registers."},
-    {"other's result varies over",
+    {REASON_CROSSED,
         "One needs a block to hold whole lines along one axis, and the other along another. No tile does both."},
-    {"too many different sets",
+    {REASON_MANY_SETS,
         "Each set of axes that is reduced needs threads of its own, and a schedule has room for only a few."},
-    {"batch invariance",
+    {REASON_TWO_ORDERS,
         "With --batch-invariant the order of each reduction follows from its length alone, and one kernel could not "
         "keep to that order for both."},
+    {REASON_MUST_SPLIT,
+        "With --batch-invariant a reduction of this length always takes two kernels, and what needs its result cannot "
+        "be in the first."},
 };
 /* clang-format on */
 
@@ -68,7 +70,7 @@ const char *boundary_kind_name(BoundaryKind kind) { return kinds[kind].name; }
 
 static const char *lesson_of(const Boundary *boundary) {
     for (int i = 0; i < COUNT_OF(lessons) && boundary->kind == BOUNDARY_REFUSED; i++)
-        if (strstr(boundary->reason, lessons[i].words)) return lessons[i].lesson;
+        if (boundary->reason == lessons[i].reason) return lessons[i].lesson;
     return kinds[boundary->kind].lesson;
 }
 
@@ -127,7 +129,7 @@ static void find_passed(const Finder *finder, Boundary *boundary) {
         if (kind == BOUNDARY_SORT && !takes_part_in_sort(finder, boundary->groups[1])) continue;
         if (kind != BOUNDARY_REFUSED) boundary->kind = kind;
     }
-    if (boundary->reason && strstr(boundary->reason, "scatter in place")) boundary->kind = BOUNDARY_SCATTER;
+    if (boundary->reason == REASON_SCATTER) boundary->kind = BOUNDARY_SCATTER;
 }
 
 static const char *describe_passed(const Finder *finder, const Boundary *boundary) {

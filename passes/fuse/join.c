@@ -191,7 +191,7 @@ Group *join_groups(const Group *first, const Group *second, IsPrivate *is_privat
         domain.extents[domain.count++] = extent_of(&pairing, guest, axis);
     }
     if (unpaired(&pairing, guest)) {
-        *reason = "each runs over an axis that the other lacks";
+        *reason = REASON_OWN_AXES;
         return NULL;
     }
     Group *joined = group_create(first->pool, &domain);
@@ -205,6 +205,6 @@ Group *join_groups(const Group *first, const Group *second, IsPrivate *is_privat
     Joiner joiner = {joined, is_private, state, .store_numbers.arena = first->pool->arena};
     if (append(&joiner, pairing.groups[0], axes[0]) && append(&joiner, pairing.groups[1], axes[1]))
         return straighten(joined);
-    *reason = "the second reads elements that other threads of the first write";
+    *reason = REASON_OTHER_THREADS;
     return NULL;
 }

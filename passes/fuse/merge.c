@@ -141,19 +141,18 @@ static const char *try_merge(Merger *merger, int first, int second) {
     if (a->group->terms.count + b->group->terms.count > MAX_TERMS ||
         count_reductions(a->group) + count_reductions(b->group) > MAX_REDUCTIONS ||
         larger(a->tries, b->tries) == MOST_TRIES || larger(a->copied, b->copied) > MOST_COPIED)
-        return "one kernel would be too long to compile quickly";
-    if (has_detour(merger, first, second)) return "another kernel must run between them";
+        return REASON_TOO_LONG;
+    if (has_detour(merger, first, second)) return REASON_DETOUR;
     count_try(a);
     count_try(b);
     const char *reason = NULL;
     Group *joined = join_groups(a->group, b->group, is_private, &(Pair){merger, first, second}, &reason);
     if (!joined) return reason;
-    if (reads_what_it_scatters(merger->plan, joined))
-        return "a scatter in place waits for those who read the old value";
+    if (reads_what_it_scatters(merger->plan, joined)) return REASON_SCATTER;
     double seconds;
     reason = weigh_group(merger->plan, joined, &seconds);
     if (reason) return reason;
-    if (seconds > a->seconds + b->seconds) return "one kernel is estimated to be slower than two";
+    if (seconds > a->seconds + b->seconds) return REASON_SLOWER;
     a->leader = second;
     b->group = joined;
     b->seconds = seconds;

@@ -88,10 +88,7 @@ static void add_pair(Plan *plan, Form form) {
         finish_chain(plan, form.chained, &schedule, pair);
     }
     for (int i = 0; i < 2; i++) PUSH(plan->arena, &plan->groups, pair[i]);
-    PUSH(plan->arena, &plan->refusals,
-         (Refusal){pair[0], pair[1],
-                   form.split ? "the second merges the partial results of the first"
-                              : "the first clears the totals that the second's blocks pass on"});
+    PUSH(plan->arena, &plan->refusals, (Refusal){pair[0], pair[1], form.split ? REASON_PARTS : REASON_CHAIN});
 }
 
 void split_groups(Plan *plan) {

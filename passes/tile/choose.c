@@ -89,7 +89,7 @@ static int64_t held_slots(const Tiler *tiler) {
 static const char *find_fault(const Tiler *tiler) {
     const char *fault = schedule_fault(tiler->survey.plan, tiler->survey.group, tiler->schedule);
     bool row_loops = tiler->crossing != NONE && *factor(tiler, tiler->schedule->fastest, LEVEL_LOOP) > 1;
-    return fault && row_loops ? "rows and columns share a pass only if a block can hold a row" : fault;
+    return fault && row_loops ? REASON_LONG_ROWS : fault;
 }
 
 static const char *tile_group(Tiler *tiler) {

@@ -92,8 +92,8 @@ const char *gather_dimensions(Tiler *tiler) {
     for (Mask axes = survey->reduced & ~survey->unrolled; axes;) {
         Mask class = next_reduced_class(survey, axes);
         if (!outermost_class(survey->group, axes)) tiler->crossing = schedule->count;
-        if (!class) return "each reduces over an axis that the other's result varies over";
-        if (schedule->count == MAX_DIMENSIONS) return "their reductions run over too many different sets of axes";
+        if (!class) return REASON_CROSSED;
+        if (schedule->count == MAX_DIMENSIONS) return REASON_MANY_SETS;
         tiler->reduced |= bit(add_dimension(tiler, class, survey->fastest));
         axes &= ~class;
     }

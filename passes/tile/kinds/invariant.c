@@ -48,13 +48,12 @@ static void follow_recipe(const Target *target, const Recipe *recipe, bool is_sc
 const char *tile_invariantly(Tiler *tiler) {
     const Group *group = tiler->survey.group;
     const Term *model = find_model(group);
-    if (!model) return "batch invariance lets reductions share a kernel only if they have one order";
+    if (!model) return REASON_TWO_ORDERS;
     Dimension *dimension = dimension_of(tiler, lowest_bit(tiler->reduced));
     order_by_position(dimension, model->index);
     follow_recipe(tiler->target, model->is_along_rows ? &along_rows : &down_columns, model->kind == TERM_SCAN,
                   dimension);
-    if (dimension->factors[LEVEL_GRID] > 1 && !group->shared_out)
-        return "batch invariance always splits a reduction so long";
+    if (dimension->factors[LEVEL_GRID] > 1 && !group->shared_out) return REASON_MUST_SPLIT;
     if (dimension->factors[LEVEL_GRID] == 1 && group->shared_out)
         return "batch invariance never splits a reduction so short";
     if (tiler->schedule->fastest == tiler->parallel) give_vector(tiler, tiler->parallel);
