@@ -18,6 +18,11 @@ typedef struct {
 /* A typical GPU of the architecture. A device overwrites what it can measure. */
 Target target_for_arch(int arch);
 
+/* Those that it runs at once. */
+static inline int64_t target_threads(const Target *target) {
+    return (int64_t)target->multiprocessors * target->threads_per_multiprocessor;
+}
+
 /* The most elements that wait in one block's registers. Several blocks must fit, so that some load while others add. */
 static inline int64_t longest_held_row(const Target *target) { return target->register_bytes / 32; }
 

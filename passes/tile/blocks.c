@@ -65,6 +65,14 @@ static void park_row(Tiler *tiler, int64_t share, int64_t *threads, int64_t *unr
     if (!fits_closely(share, *threads * *unroll)) *unroll = ceiling_divide(*unroll, 2);
 }
 
+/* A row that ends in a reduction has no stores to keep in flight. Each thread repeats the work between the passes, so
+ * they are few, with long turns. */
+static void park_unstored_row(Tiler *tiler, int64_t share, int64_t *threads, int64_t *unroll) {
+    *threads /= 2;
+    *unroll = larger(*unroll, smaller(FOLLOWED_SLOTS / row_of(tiler)->factors[LEVEL_VECTOR], spare_slots(tiler)));
+    while (*unroll > 1 && !fits_closely(share, *threads * *unroll)) *unroll /= 2;
+}
+
 /* Weights come from L2 in the last pass, where their loads must be in flight together. Left to itself the assembler
  * would save registers instead, so it is told how few blocks there will be. Splicing words suits small turns. */
 static void park_weighted_row(Tiler *tiler, int64_t share, int64_t *threads, int64_t *unroll) {
@@ -101,7 +109,7 @@ static void give_parked_turns(Tiler *tiler, int number) {
     else if (has_weights(tiler, number) || has_spliced_load(tiler))
         park_weighted_row(tiler, share, &threads, &unroll);
     else
-        park_row(tiler, share, &threads, &unroll);
+        (tiler->survey.stored ? park_row : park_unstored_row)(tiler, share, &threads, &unroll);
     give_threads(tiler, threads);
     *factor(tiler, number, LEVEL_UNROLL) = unroll;
 }

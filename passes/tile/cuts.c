@@ -47,7 +47,7 @@ static bool try_widening(const Survey *survey, Cut *cut) {
 
 int suggest_cuts(const Plan *plan, const Group *group, Cut cuts[MOST_CUTS]) {
     Survey survey = survey_group(plan, group);
-    Mask class = next_reduced_class(&survey, survey.reduced);
+    Mask class = next_reduced_class(&survey, survey.reduced & ~survey.unrolled);
     if (!class) return 0;
     Mask kept = plan->options.is_batch_invariant ? 0 : find_slivers(&survey, class);
     cuts[0] = (Cut){class & ~kept, kept, NONE, .ways = 1};

@@ -72,14 +72,18 @@ static double waste(const Group *group, const Schedule *schedule, const Term *ac
     return fmin(fmax((double)BURST_BYTES / (double)run_bytes(access, tile), narrowness), MOST_WASTE);
 }
 
+int point_cost(const Term *term) {
+    if (term->kind == TERM_REDUCE && reducer_table[term->reducer].parts > 1)
+        return term->reducer == REDUCE_EXP_SUM ? op_table[OP_EXP].cost + REBASING_COST : REBASING_COST;
+    return term->kind == TERM_APPLY ? op_table[term->op].cost : 1;
+}
+
 static double instructions_per_thread(const Group *group, const Schedule *schedule, const Term *term) {
     Mask span = schedule_dimensions_of(schedule, term_span(term));
     double count = (double)schedule_slots(schedule, span) * (double)schedule_factor(schedule, span, LEVEL_LOOP);
     if (is_sorting(term)) return count + (double)sort_shape(schedule, group, term).keys_of_a_thread * SORTING_COST;
     if (is_access(term)) return count / (double)schedule_factor(schedule, span & bit(schedule->fastest), LEVEL_VECTOR);
-    if (term->kind == TERM_REDUCE && reducer_table[term->reducer].parts > 1)
-        return count * (term->reducer == REDUCE_EXP_SUM ? op_table[OP_EXP].cost + REBASING_COST : REBASING_COST);
-    return term->kind == TERM_APPLY ? count * op_table[term->op].cost : count;
+    return count * point_cost(term);
 }
 
 /* A cluster past the portable size takes most of a group of multiprocessors, and some groups are too small for one. */
@@ -91,7 +95,7 @@ static double usable_multiprocessors(const Target *target, const Schedule *sched
 /* Blocks that all start at once and loop over loads and stores do each together, and leave memory idle between. */
 static bool goes_in_lockstep(const Target *target, const Group *group, const Schedule *schedule) {
     double threads = (double)schedule_blocks(schedule) * schedule_threads(schedule);
-    if (threads > (double)target->multiprocessors * target->threads_per_multiprocessor) return false;
+    if (threads > (double)target_threads(target)) return false;
     if (schedule->prefetch || schedule->wait == WAIT_PARKED || group_has_scan(group)) return false;
     Mask loops = schedule_dimensions_at(schedule, LEVEL_LOOP);
     FOR_EACH (const Term, term, group->terms)

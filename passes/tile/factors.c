@@ -23,9 +23,7 @@ int64_t unrolling_for(const Tiler *tiler, int64_t bytes) {
                    spare_slots(tiler));
 }
 
-int64_t filling_threads(const Tiler *tiler) {
-    return (int64_t)tiler->target->multiprocessors * tiler->target->threads_per_multiprocessor;
-}
+int64_t filling_threads(const Tiler *tiler) { return target_threads(tiler->target); }
 
 /* Two such blocks fit even if a thread has 64 registers. */
 int64_t looping_threads(const Tiler *tiler) {

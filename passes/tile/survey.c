@@ -1,6 +1,7 @@
 #include "passes/tile/survey.h"
 
 #include "ir/schedule/traffic.h"
+#include "passes/tile/tile.h"
 
 enum {
     STREAM_RATIO = 8, /* An access this many times smaller than the largest is still a stream. */
@@ -34,6 +35,7 @@ static void find_streams(Survey *survey) {
         PUSH(group->pool->arena, &survey->streams, term);
         survey->narrowest = (int)smaller(survey->narrowest, type_size(term->type));
         if (term->kind == TERM_LOAD) survey->streamed_bytes += type_size(term->type);
+        if (term->kind == TERM_STORE) survey->stored |= term->axes;
     }
 }
 
@@ -53,62 +55,6 @@ static void find_strides(Survey *survey) {
             survey->strides[axis] = magnitude(index_stride(term->index, axis));
         }
     }
-}
-
-/* Whether short axes can be a dimension apart from the rest of their row. Every reduction must fold the whole row, in
- * any order. It must be short enough for a block, and its pieces whole vectors, since it cannot then be staged. */
-static bool can_leave_row(const Survey *survey, Mask axes) {
-    const Group *group = survey->group;
-    if (!is_subset(axes, survey->reduced) || axes == survey->reduced || !survey->revisited) return false;
-    if (group->shared_out || group_has_scan(group) || survey->finds_position) return false;
-    if (survey->plan->options.is_batch_invariant) return false;
-    FOR_EACH (const Term, term, group->terms)
-        if (term->kind == TERM_REDUCE && term->reduced != survey->reduced) return false;
-    return domain_size(&group->domain, survey->reduced) <= longest_held_row(&survey->plan->target) &&
-           domain_size(&group->domain, survey->reduced & ~axes) * survey->narrowest % VECTOR_BYTES == 0;
-}
-
-/* Adds to `unrolled` unless the thread would then hold too much. */
-static bool try_unrolling(Survey *survey, int axis) {
-    Mask axes = survey->unrolled | bit(axis);
-    if (((axes & survey->reduced) && !can_leave_row(survey, axes)) || group_has_sorting(survey->group)) return false;
-    if (domain_size(&survey->group->domain, axes) > smaller(SHORT_AXIS, survey->most_slots)) return false;
-    survey->unrolled = axes;
-    return true;
-}
-
-/* An axis that alone decides a test picks the pieces of a concat. Once it is unrolled, the test is a constant. */
-static void find_pieces(Survey *survey) {
-    FOR_EACH (const Term, term, survey->group->terms) {
-        if (term->kind != TERM_TEST) continue;
-        FOR_EACH_BIT (axis, term->axes) {
-            int64_t scale = magnitude(index_stride(term->index, axis));
-            int64_t own_range = scale * (survey->group->domain.extents[axis] - 1);
-            if (term->index.sum->high - term->index.sum->low - own_range < scale) try_unrolling(survey, axis);
-        }
-    }
-}
-
-/* A short axis of a row that a large store lacks runs over the elements that are packed into one of its own. */
-static void find_packed(Survey *survey) {
-    for (int i = 0; i < survey->streams.count; i++) {
-        const Term *access = survey->streams.items[i];
-        Mask lacking = survey->reduced & ~access->axes;
-        if (access->kind == TERM_STORE && is_power_of_two(lacking)) try_unrolling(survey, lowest_bit(lacking));
-    }
-}
-
-/* A few results that are all reduced from the same data, as when a matrix meets several vectors, load it only once. */
-static void find_sharers(Survey *survey) {
-    const Group *group = survey->group;
-    const Target *target = &survey->plan->target;
-    survey->sharers = 1;
-    if (!survey->reduced || survey->revisited || survey->plan->options.is_batch_invariant) return;
-    if (survey->largest < (int64_t)target->multiprocessors * target->threads_per_multiprocessor) return;
-    Mask streamed = survey->unrolled;
-    for (int i = 0; i < survey->streams.count; i++) streamed |= survey->streams.items[i]->axes;
-    FOR_EACH_BIT (axis, survey->streamed_bytes ? first_bits(group->domain.count) & ~streamed : 0)
-        if (try_unrolling(survey, axis)) survey->sharers *= (int)group->domain.extents[axis];
 }
 
 int nearest_axis(const Term *access, Mask axes) {
@@ -226,6 +172,18 @@ static void weigh_terms(Survey *survey) {
     survey->most_slots = (int)smaller(survey->affordable_slots, SLOT_LIMIT);
 }
 
+static void weigh_arithmetic(Survey *survey) {
+    const Group *group = survey->group;
+    const Target *target = &survey->plan->target;
+    double instructions = 0, bytes = 1;
+    FOR_EACH (const Term, term, group->terms)
+        if (is_access(term))
+            bytes += (double)access_elements(group, term) * type_size(term->type);
+        else if (term->operand_count)
+            instructions += (double)domain_size(&group->domain, term_span(term)) * point_cost(term);
+    survey->arithmetic_share = instructions / target->instructions_per_second * target->bytes_per_second / bytes;
+}
+
 static Mask find_revisited(const Group *group) {
     Mask *removed = NEW(group->pool->arena, Mask, group->terms.count); /* By the reductions that a term needs. */
     Mask revisited = 0;
@@ -243,9 +201,9 @@ Survey survey_group(const Plan *plan, const Group *group) {
     weigh_terms(&survey);
     find_streams(&survey);
     find_strides(&survey);
-    find_pieces(&survey);
-    find_packed(&survey);
-    find_sharers(&survey);
+    weigh_arithmetic(&survey);
+    find_unrolled(&survey);
     find_fastest(&survey);
+    find_short_column(&survey);
     return survey;
 }

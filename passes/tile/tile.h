@@ -27,6 +27,9 @@ enum { LONGEST_LOOP = 1024 };
 #define LAUNCH_SECONDS 2e-6
 #define LATENCY_SECONDS 0.5e-6
 
+/* The instructions for one point of a term that is no access. */
+int point_cost(const Term *term);
+
 /* The time to read what the group's largest load does. */
 double least_seconds(const Plan *plan, const Group *group);
 

@@ -112,6 +112,15 @@ static bool reduces_rows_and_columns(Specimen it) {
     return false;
 }
 
+/* A thread reduces a column in its registers, beside a reduction along the rows or none. */
+static bool holds_column(Specimen it) {
+    const Dimension *first = &it.schedule->dimensions[0];
+    FOR_EACH (const Term, term, it.group->terms)
+        if (term->kind == TERM_REDUCE && term->reduced == dimension_axes(first) && it.schedule->fastest > 0)
+            return first->factors[LEVEL_UNROLL] == first->extent;
+    return false;
+}
+
 /* The second group of a split, and its load of the first's partial results. */
 typedef struct {
     const Group *group;
@@ -256,6 +265,7 @@ const Kind kind_table[] = {
     {"prefetching",               prefetches,                    true,   true},
     {"resident blocks",           limits_registers,              false,  true},
     {"rows and columns",          reduces_rows_and_columns,      true,   true},
+    {"columns in a thread",       holds_column,                  true,   false},
     {"online exponentials",       sums_exponentials,             true,   true},
     {"cheap online exponentials", sums_cheap_exponentials,       true,   false},
     {"online squares",            sums_squares,                  true,   true},

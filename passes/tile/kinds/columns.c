@@ -35,14 +35,6 @@ static bool holds_column(const Tiler *tiler, int64_t threads) {
     return tiler->survey.revisited && remaining_reduced(tiler) <= threads * unrolling_for(tiler, MOST_HELD_BYTES);
 }
 
-static bool stores_as_it_goes(const Tiler *tiler) {
-    const Survey *survey = &tiler->survey;
-    for (int i = 0; i < survey->streams.count; i++)
-        if (survey->streams.items[i]->kind == TERM_STORE && (survey->streams.items[i]->axes & survey->reduced))
-            return true;
-    return false;
-}
-
 /* Threads go down a column as far as it takes to fill the GPU, to hold the column, and to keep the loop short. */
 void tile_columns(Tiler *tiler) {
     int64_t length = remaining_reduced(tiler);
@@ -57,7 +49,8 @@ void tile_columns(Tiler *tiler) {
     if (length > most * per_thread && try_parking(tiler)) return;
     if (to_fill < most && holds_column(tiler, most / 2)) most /= 2; /* Each has many results to merge. */
     stream_reduction(tiler, smaller(threads, most));
-    share_out(tiler, stores_as_it_goes(tiler) ? STORING_WAVES * filling_threads(tiler) : filling_threads(tiler) / 2);
+    bool stores_as_it_goes = tiler->survey.stored & tiler->survey.reduced;
+    share_out(tiler, stores_as_it_goes ? STORING_WAVES * filling_threads(tiler) : filling_threads(tiler) / 2);
 }
 
 static int64_t running_values(const Tiler *tiler) {

@@ -92,7 +92,18 @@ static void hold_inner_row(Tiler *tiler, int64_t threads) {
     give(tiler, row, LEVEL_UNROLL, ceiling_divide(vectors, lanes * warps));
 }
 
+/* A thread's column takes many registers, which a small block can have. If it keeps a result for each element, it
+ * needs a long loop to repay merging them. */
+static void carry_columns_along(Tiler *tiler) {
+    give_threads(tiler, BLOCK_THREADS);
+    share_out(tiler, tiler->survey.running_slots ? filling_threads(tiler) / 2 : 2 * filling_threads(tiler));
+}
+
 void tile_rows(Tiler *tiler) {
+    if (tiler->survey.holds_column) {
+        carry_columns_along(tiler);
+        return;
+    }
     if (tiler->survey.across != NONE) take_rows_together(tiler);
     if (works_alone(tiler)) {
         give_whole_rows(tiler);

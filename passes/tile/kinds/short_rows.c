@@ -62,12 +62,6 @@ static bool suits_staging_parts(const Tiler *tiler, int down) {
     return dimension_axes(dimension_of(tiler, down)) == tiler->survey.group->shared_out && suits_staging(tiler, down);
 }
 
-static bool stores_a_stream(const Survey *survey) {
-    for (int i = 0; i < survey->streams.count; i++)
-        if (survey->streams.items[i]->kind == TERM_STORE) return true;
-    return false;
-}
-
 /* Lanes that shared a row of 3 would leave one idle, and spend most of their time on shuffles. So a thread takes as
  * many rows as make whole vectors. Its neighbour's vectors are then not next to its own, which only loads can bear. */
 bool try_folding_rows(Tiler *tiler) {
@@ -76,7 +70,7 @@ bool try_folding_rows(Tiler *tiler) {
     int down = dimension_down(tiler);
     int64_t bytes = row->extent * survey->narrowest;
     if (down == NONE || is_power_of_two(row->extent) || bytes >= SECTOR_BYTES) return false;
-    if (row->extent > spare_slots(tiler) || stores_a_stream(survey)) return false;
+    if (row->extent > spare_slots(tiler) || survey->stored) return false;
     Dimension *rows = dimension_of(tiler, down);
     if (survey->strides[rows->axes[rows->axis_count - 1]] != row->extent) return false;
     int64_t room = power_of_two_at_most(smaller(spare_slots(tiler), larger(FOLDED_ELEMENTS / row->extent, 1)));
