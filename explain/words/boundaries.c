@@ -55,6 +55,9 @@ static const struct {
         "These rows are too long for its registers."},
     {REASON_CROSSED,
         "One needs a block to hold whole lines along one axis, and the other along another. No tile does both."},
+    {REASON_OVERHANG,
+        "Each block holds what one reduction needs, which is only a piece of what the other does. It reduces that piece "
+        "in the same pass, and only the pieces' results go through memory."},
     {REASON_MANY_SETS,
         "Each set of axes that is reduced needs threads of its own, and a schedule has room for only a few."},
     {REASON_TWO_ORDERS,

@@ -37,6 +37,7 @@ Group *join_groups(const Group *first, const Group *second, IsPrivate *is_privat
 typedef struct Split Split;
 Split *plan_split(const Group *whole, Cut cut);
 Group *first_of_split(const Split *split);
+double bytes_of_part(const Split *split);
 Group *finish_split(Plan *plan, Split *split, int64_t parts);
 
 /* Likewise for a group whose scans blocks share, under the schedule chosen for what plan_chain gives. It makes the

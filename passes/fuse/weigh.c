@@ -16,11 +16,9 @@ static int64_t longest_fold(const Group *group, const Schedule *schedule) {
 }
 
 /* The second kernel is small, and mostly waits. */
-static double merging_seconds(const Plan *plan, const Group *first, int64_t parts) {
-    double bytes = 0;
-    FOR_EACH (const Term, term, first->terms)
-        if (is_partial(first, term)) bytes += (double)domain_size(&first->domain, term->axes) * type_size(term->type);
-    return LAUNCH_SECONDS + 2 * LATENCY_SECONDS + 2 * bytes * (double)parts / plan->target.bytes_per_second;
+static double merging_seconds(const Plan *plan, const Split *split, int64_t parts) {
+    double bytes = bytes_of_part(split) * (double)parts;
+    return LAUNCH_SECONDS + 2 * LATENCY_SECONDS + 2 * bytes / plan->target.bytes_per_second;
 }
 
 static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
@@ -29,10 +27,10 @@ static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
     const Group *first = first_of_split(form.split);
     Schedule schedule;
     if (choose_schedule(plan, first, &schedule)) return form;
-    form.parts = schedule_factor(&schedule, schedule_dimensions_of(&schedule, cut.outer), LEVEL_GRID);
+    form.parts = schedule_factor(&schedule, schedule_dimensions_of(&schedule, first->shared_out), LEVEL_GRID);
     if (form.parts == 1 && !cut.kept && cut.ways == 1) return form;
     form.fault = NULL;
-    form.seconds = estimate_seconds(plan, first, &schedule) + merging_seconds(plan, first, form.parts);
+    form.seconds = estimate_seconds(plan, first, &schedule) + merging_seconds(plan, form.split, form.parts);
     return form;
 }
 
@@ -88,7 +86,8 @@ static void add_pair(Plan *plan, Form form) {
         finish_chain(plan, form.chained, &schedule, pair);
     }
     for (int i = 0; i < 2; i++) PUSH(plan->arena, &plan->groups, pair[i]);
-    PUSH(plan->arena, &plan->refusals, (Refusal){pair[0], pair[1], form.split ? REASON_PARTS : REASON_CHAIN});
+    const char *reason = form.chained ? REASON_CHAIN : pair[0]->shared_out ? REASON_PARTS : REASON_OVERHANG;
+    PUSH(plan->arena, &plan->refusals, (Refusal){pair[0], pair[1], reason});
 }
 
 void split_groups(Plan *plan) {

@@ -45,13 +45,27 @@ static bool try_widening(const Survey *survey, Cut *cut) {
     return cut->ways > 1 && rows >= ROWS_OF_A_WAY * cut->ways;
 }
 
+/* Where reductions overlap and neither is inside the other, as in a group norm's gradient, the axes that the first
+ * lacks are left to the second kernel. What remains of the others is then inside it. */
+static Mask find_overhang(const Survey *survey) {
+    Mask held = survey->revisited;
+    FOR_EACH (const Term, term, survey->group->terms)
+        if (!held && term->kind == TERM_REDUCE) held = term->reduced;
+    Mask overhang = survey->reduced & ~held;
+    FOR_EACH (const Term, term, survey->group->terms) {
+        if (term->kind != TERM_REDUCE || !(term->reduced & overhang)) continue;
+        if (!is_subset(overhang, term->reduced) || term->reduced == overhang) return 0;
+    }
+    return overhang;
+}
+
 int suggest_cuts(const Plan *plan, const Group *group, Cut cuts[MOST_CUTS]) {
     Survey survey = survey_group(plan, group);
     Mask class = next_reduced_class(&survey, survey.reduced & ~survey.unrolled);
-    if (!class) return 0;
-    Mask kept = plan->options.is_batch_invariant ? 0 : find_slivers(&survey, class);
-    cuts[0] = (Cut){class & ~kept, kept, NONE, .ways = 1};
+    Mask kept = plan->options.is_batch_invariant ? 0 : class ? find_slivers(&survey, class) : find_overhang(&survey);
+    if (!class && !kept) return 0;
+    cuts[0] = (Cut){class ? class & ~kept : kept, kept, NONE, .ways = 1};
     for (int axis = 0; axis < group->domain.count; axis++) cuts[0].strides[axis] = survey.strides[axis];
     cuts[1] = cuts[0];
-    return 1 + (!plan->options.is_batch_invariant && try_widening(&survey, &cuts[1]));
+    return 1 + (class && !plan->options.is_batch_invariant && try_widening(&survey, &cuts[1]));
 }

@@ -8,7 +8,8 @@
 const char *choose_schedule(const Plan *plan, const Group *group, Schedule *schedule);
 
 /* A way to split a group: blocks share out the outer axes, and the partial results keep some more of those that are
- * reduced. They may also keep a row's number modulo `ways`, so that so many rows together fill whole vectors. */
+ * reduced. They may also keep a row's number modulo `ways`, so that so many rows together fill whole vectors. If they
+ * keep the outer axes themselves, nothing is shared out and there is one part. */
 typedef struct {
     Mask outer, kept;
     int widened;

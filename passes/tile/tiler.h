@@ -11,6 +11,7 @@ enum {
     ROW_BYTES_IN_FLIGHT = 32,  /* For each thread of a row, which stands idle during the reduction. */
     LOOP_BYTES_IN_FLIGHT = 64, /* For each thread, in one turn of a loop. */
     MOST_HELD_BYTES = 128,     /* Half the registers of a thread in the largest block. */
+    FOLLOWED_SLOTS = 16,       /* Of one result in one turn, if they must be kept until it ends. */
     MOST_UNROLLED = 16,        /* However narrow an access is, it takes registers for its value, address and mask. */
 };
 
@@ -50,6 +51,7 @@ const char *gather_dimensions(Tiler *tiler);
 
 static inline Dimension *dimension_of(const Tiler *tiler, int number) { return &tiler->schedule->dimensions[number]; }
 static inline Dimension *row_of(const Tiler *tiler) { return dimension_of(tiler, tiler->schedule->fastest); }
+static inline int outermost_reduced(const Tiler *tiler) { return lowest_bit(tiler->reduced); }
 static inline int64_t *factor(const Tiler *tiler, int number, Level level) {
     return &dimension_of(tiler, number)->factors[level];
 }
@@ -91,17 +93,22 @@ void fill_block(Tiler *tiler);
 
 /* ---- blocks.c: reductions that take more than one turn or block ---- */
 
+/* What a block's results are reduced from. */
+double bytes_of_block(const Tiler *tiler);
+
 /* The size of cluster that would keep the GPU busy, once the parallel dimension has its factors. */
 int64_t filling_cluster(const Tiler *tiler);
-
-/* Gives the reduced dimension a cluster, threads and a loop under which its data is parked, unless it does not fit. */
-bool try_parking(Tiler *tiler);
 
 /* Gives the reduced dimensions so many threads, and what it takes to stream the rest of them. */
 void stream_reduction(Tiler *tiler, int64_t threads);
 
 /* Gives the axes that blocks share out their parts, so as to make this many threads in all. */
 void share_out(Tiler *tiler, int64_t threads);
+
+/* ---- parking.c ---- */
+
+/* Gives the reduced dimension a cluster, threads and a loop under which its data is parked, unless it does not fit. */
+bool try_parking(Tiler *tiler);
 
 /* ---- alignment.c: long rows off alignment ---- */
 

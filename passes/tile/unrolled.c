@@ -7,8 +7,9 @@ enum {
     RUNNING_SLOTS = 96, /* The results that it may keep for a column's elements, as it goes along the rows. */
 };
 
-#define SHARING_LIMIT 0.3 /* With a greater share of arithmetic, threads that shared a column would show in the time. \
-                           */
+#define SHARING_LIMIT                                                                               \
+    0.3 /* With a greater share of arithmetic, threads that shared a column would show in the time. \
+         */
 
 /* ---- Pieces, pairs and few results ---- */
 
@@ -97,15 +98,15 @@ static int64_t running_slots(const Survey *survey, Mask column) {
     return count;
 }
 
-/* A column that is needed only once is a plain loop in a thread, which keeps its wide vectors. A short row
- * would not repay merging the running results. */
+/* A column that is needed only once is a plain loop in a thread, which keeps its wide vectors, or else goes down rows
+ * that a block holds. A short row would not repay merging the running results. */
 static bool repays_holding(const Survey *survey, Mask column) {
     if (!has_bit(survey->reduced, survey->fastest))
         return survey->revisited && survey->arithmetic_share > SHARING_LIMIT;
     int64_t running = running_slots(survey, column);
     int64_t row = domain_size(&survey->group->domain, survey->reduced & ~column);
-    return (running || survey->revisited) && running <= RUNNING_SLOTS &&
-           4 * row >= longest_held_row(&survey->plan->target);
+    int64_t held = longest_held_row(&survey->plan->target);
+    return running <= RUNNING_SLOTS && (survey->revisited ? 4 * row >= held : running && row > held);
 }
 
 /* Threads that share a column, such as a pixel's channels, wait for each other and then all repeat what follows. One

@@ -75,6 +75,7 @@ static bool can_split(const Split *split) {
         bool waits = false;
         for (int i = 0; i < term->operand_count; i++) waits |= split->is_late[term->operands[i]];
         if (waits && (term_span(term) & split->cut.outer)) return false;
+        if (waits && term_folded_axes(term) && (split->cut.outer & split->cut.kept)) return false;
         if (is_needed[id] && !split->is_late[id] && term->kind == TERM_REDUCE) return false;
         if (!leftover_rows(split)) continue;
         if (is_sink(term) && !split->is_late[id]) return false;
@@ -110,7 +111,7 @@ static void start_first(Split *split) {
     domain_variables(pool, &domain, axes);
     if (cut.ways > 1) axes[cut.widened] = index_add(pool, axes[split->way_axis], cut.ways, axes[cut.widened]);
     split->first.group = group_create(pool, &domain);
-    split->first.group->shared_out = cut.outer;
+    split->first.group->shared_out = cut.outer & ~cut.kept;
     copy_marked(split, &split->first, find_early(split, true));
 }
 
@@ -136,6 +137,15 @@ Split *plan_split(const Group *whole, Cut cut) {
 }
 
 Group *first_of_split(const Split *split) { return split->first.group; }
+
+double bytes_of_part(const Split *split) {
+    double bytes = 0;
+    FOR_EACH (const Term, term, split->whole->terms)
+        if (is_cut(split, term))
+            bytes += (double)domain_size(&split->whole->domain, term->axes | (term->reduced & split->cut.kept)) *
+                     type_size(term->type);
+    return bytes * (double)split->cut.ways;
+}
 
 /* ---- From the first group to the second ---- */
 
