@@ -28,6 +28,7 @@ typedef struct {
         const void *table; /* Dense elements. */
     };
     bool overwrites_input; /* It is a result, and is exactly the memory of some parameter. */
+    bool holds_parts;      /* It passes partial results from the first group of a split to the second. */
 } Buffer;
 
 static inline size_t table_bytes(const Buffer *table) {

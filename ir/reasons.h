@@ -16,8 +16,8 @@
     X(MANY_SETS,      "their reductions run over too many different sets of axes") \
     X(TWO_ORDERS,     "batch invariance lets reductions share a kernel only if they have one order") \
     X(MUST_SPLIT,     "batch invariance always splits a reduction so long") \
+    X(MUST_NOT_SPLIT, "batch invariance never splits a reduction so short") \
     X(PARTS,          "the second merges the partial results of the first") \
-    X(OVERHANG,       "the second finishes a reduction that crosses the first's others") \
     X(CHAIN,          "the first clears the totals that the second's blocks pass on")
 /* clang-format on */
 

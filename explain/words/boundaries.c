@@ -10,8 +10,9 @@ static const struct {
     [BOUNDARY_REFUSED] = {"refused", NULL,
         "No schedule for one kernel that does the work of both can keep to that rule."},
     [BOUNDARY_SPLIT] = {"split", REASON_PARTS,
-        "Blocks share the reduction, because it would take too long in the few that could each finish a result alone. "
-        "A block cannot wait for all the others, except by the end of the kernel."},
+        "Blocks share the reduction, because it would take too long in the few that could each finish a result alone, "
+        "or because each holds a piece of its data for another. A block cannot wait for all the others, except by the end "
+        "of the kernel."},
     [BOUNDARY_SCAN] = {"scan", REASON_CHAIN,
         "Many blocks share each line of the scan. Each posts its total and waits for those of the blocks before it, "
         "where a zero means \"not yet\", so all must be zero before any block starts."},
@@ -55,9 +56,6 @@ static const struct {
         "These rows are too long for its registers."},
     {REASON_CROSSED,
         "One needs a block to hold whole lines along one axis, and the other along another. No tile does both."},
-    {REASON_OVERHANG,
-        "Each block holds what one reduction needs, which is only a piece of what the other does. It reduces that piece "
-        "in the same pass, and only the pieces' results go through memory."},
     {REASON_MANY_SETS,
         "Each set of axes that is reduced needs threads of its own, and a schedule has room for only a few."},
     {REASON_TWO_ORDERS,

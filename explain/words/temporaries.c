@@ -34,11 +34,13 @@ static const char *name_value(Arena *arena, const Group *group, const Term *stor
     return counts_elements(group, value) ? "the count of elements" : arena_format(arena, "the %s", fold_name(value));
 }
 
-static Temporary from_writer(Arena *arena, const Group *group, const Term *store, bool merges, const Map *long_sorts) {
+static Temporary from_writer(const Plan *plan, const Group *group, const Term *store, bool merges,
+                             const Map *long_sorts) {
+    Arena *arena = plan->arena;
     const Term *value = group_term(group, store->operands[0]);
     const char *what = name_value(arena, group, store, merges);
     Origin origin = store->origin.span.line ? store->origin : value->origin;
-    if (is_partial(group, value))
+    if (plan->buffers.items[store->buffer].holds_parts)
         return (Temporary){HOLDS_PARTS, arena_format(arena, "partial results of %s", on_line(arena, what, origin))};
     if (map_find(long_sorts, &origin.span, sizeof(Span)) != NONE)
         return (Temporary){HOLDS_SORT_STEP, on_line(arena, "a step of the sort", origin)};
@@ -59,7 +61,7 @@ static void survey_group(const Plan *plan, const Group *group, const Map *long_s
     FOR_EACH (const Term, term, group->terms) {
         merges |= term->kind == TERM_LOAD && temporaries[term->buffer].holding == HOLDS_PARTS;
         if (term->kind == TERM_STORE && plan->buffers.items[term->buffer].kind == BUFFER_TEMPORARY)
-            temporaries[term->buffer] = from_writer(arena, group, term, merges, long_sorts);
+            temporaries[term->buffer] = from_writer(plan, group, term, merges, long_sorts);
         if (term->kind == TERM_SCAN && term->operand_count == 2)
             temporaries[group_term(group, term->operands[1])->buffer] = (Temporary){
                 HOLDS_CHAIN,

@@ -21,6 +21,23 @@ static double merging_seconds(const Plan *plan, const Split *split, int64_t part
     return LAUNCH_SECONDS + 2 * LATENCY_SECONDS + 2 * bytes / plan->target.bytes_per_second;
 }
 
+static bool reduces_alike(const Group *group) {
+    Mask axes = group_reduced_axes(group);
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE && term->reduced != axes) return false;
+    return true;
+}
+
+/* Carrying out a split adds stores and leaders, after which reductions that cross may no longer fit a block. */
+static bool can_carry_out(const Plan *plan, const Group *group, Cut cut, int64_t parts) {
+    if (reduces_alike(group)) return true;
+    Plan trial = *plan;
+    Split *split = plan_split(group, cut);
+    const Group *second = finish_split(&trial, split, parts);
+    Schedule schedule;
+    return !choose_schedule(&trial, first_of_split(split), &schedule) && !choose_schedule(&trial, second, &schedule);
+}
+
 static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
     Form form = {"it cannot be split", .split = plan_split(group, cut)};
     if (!form.split) return form;
@@ -29,6 +46,7 @@ static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
     if (choose_schedule(plan, first, &schedule)) return form;
     form.parts = schedule_factor(&schedule, schedule_dimensions_of(&schedule, first->shared_out), LEVEL_GRID);
     if (form.parts == 1 && !cut.kept && cut.ways == 1) return form;
+    if (!can_carry_out(plan, group, cut, form.parts)) return form;
     form.fault = NULL;
     form.seconds = estimate_seconds(plan, first, &schedule) + merging_seconds(plan, form.split, form.parts);
     return form;
@@ -86,8 +104,7 @@ static void add_pair(Plan *plan, Form form) {
         finish_chain(plan, form.chained, &schedule, pair);
     }
     for (int i = 0; i < 2; i++) PUSH(plan->arena, &plan->groups, pair[i]);
-    const char *reason = form.chained ? REASON_CHAIN : pair[0]->shared_out ? REASON_PARTS : REASON_OVERHANG;
-    PUSH(plan->arena, &plan->refusals, (Refusal){pair[0], pair[1], reason});
+    PUSH(plan->arena, &plan->refusals, (Refusal){pair[0], pair[1], form.split ? REASON_PARTS : REASON_CHAIN});
 }
 
 void split_groups(Plan *plan) {

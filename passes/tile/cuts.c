@@ -45,18 +45,20 @@ static bool try_widening(const Survey *survey, Cut *cut) {
     return cut->ways > 1 && rows >= ROWS_OF_A_WAY * cut->ways;
 }
 
-/* Where reductions overlap and neither is inside the other, as in a group norm's gradient, the axes that the first
- * lacks are left to the second kernel. What remains of the others is then inside it. */
+/* Where reductions overlap and neither is inside the other, as in a group norm's gradient, a block takes the axes of
+ * one: that which needs its data again, or else the first. The others' remaining axes overhang, and are left to the
+ * second kernel. What all have in common is then finished in each turn of a loop, so a block must hold it. */
 static Mask find_overhang(const Survey *survey) {
-    Mask held = survey->revisited;
+    Mask held = survey->revisited, common = survey->reduced;
     FOR_EACH (const Term, term, survey->group->terms)
         if (!held && term->kind == TERM_REDUCE) held = term->reduced;
     Mask overhang = survey->reduced & ~held;
     FOR_EACH (const Term, term, survey->group->terms) {
         if (term->kind != TERM_REDUCE || !(term->reduced & overhang)) continue;
         if (!is_subset(overhang, term->reduced) || term->reduced == overhang) return 0;
+        common &= term->reduced & held;
     }
-    return overhang;
+    return domain_size(&survey->group->domain, common) <= longest_held_row(&survey->plan->target) ? overhang : 0;
 }
 
 int suggest_cuts(const Plan *plan, const Group *group, Cut cuts[MOST_CUTS]) {

@@ -88,6 +88,7 @@ static void give_parked_turns(Tiler *tiler, int number) {
 
 /* The rows may be few, so any size of cluster will do that shares them evenly. */
 static int64_t even_cluster(int64_t rows, int64_t least) {
+    if (least >= rows) return rows;
     for (int64_t size = least; least > 1 && size <= smaller(2 * least, PORTABLE_CLUSTER); size++)
         if (fits_closely(rows, size)) return size;
     return least;

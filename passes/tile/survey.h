@@ -25,10 +25,10 @@ typedef struct {
     Mask unrolled; /* Short axes that one thread should run through whole. */
     int sharers;   /* The points of those that share each element of the streams. */
 
-    bool holds_column; /* The unrolled axes are a short column that is reduced, */
-    int running_slots; /* and the thread keeps so many results for its elements as it goes along the rows. */
+    bool has_whole_column; /* The unrolled axes are a short column that is reduced, */
+    int running_slots;     /* and the thread keeps so many results for its elements as it goes along the rows. */
 
-    Mask revisited;      /* The axes along which the data is needed again after a reduction. */
+    Mask revisited;      /* The axes along which the data is needed again, but for a whole column. */
     bool has_followers;  /* Some reduction keeps a turn's elements until it has their leader, */
     bool finds_position; /* and their positions too. */
 

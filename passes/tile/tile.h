@@ -17,6 +17,8 @@ typedef struct {
     int64_t strides[MAX_AXES]; /* Of the group's axes in memory. */
 } Cut;
 
+static inline Mask shared_axes(const Cut *cut) { return cut->outer & ~cut->kept; }
+
 enum { MOST_CUTS = 2 };
 
 /* Gives how many there are. */

@@ -1,15 +1,15 @@
 /* Short axes that one thread takes whole, so that their points meet in its registers. */
 #include "passes/tile/survey.h"
 
+/* In registers, of which a wide element takes two. */
 enum {
-    SHORT_COLUMN = 32,  /* The most elements of a column that a thread reduces alone, */
-    COLUMN_SLOTS = 64,  /* and of all that it holds at once. */
+    SHORT_COLUMN = 32,  /* The longest that a thread reduces alone, */
+    COLUMN_SLOTS = 64,  /* and all that it holds at once. */
     RUNNING_SLOTS = 96, /* The results that it may keep for a column's elements, as it goes along the rows. */
 };
 
-#define SHARING_LIMIT                                                                               \
-    0.3 /* With a greater share of arithmetic, threads that shared a column would show in the time. \
-         */
+/* With a greater share of arithmetic, threads that shared a column would show in the time. */
+#define SHARING_LIMIT 0.3
 
 /* ---- Pieces, pairs and few results ---- */
 
@@ -98,15 +98,37 @@ static int64_t running_slots(const Survey *survey, Mask column) {
     return count;
 }
 
+/* What every reduction along the fastest axis removes, besides the column. */
+static int64_t row_length(const Survey *survey, Mask column) {
+    Mask row = survey->reduced & ~column;
+    FOR_EACH (const Term, term, survey->group->terms)
+        if (term->kind == TERM_REDUCE && has_bit(term->reduced, survey->fastest)) row &= term->reduced;
+    return domain_size(&survey->group->domain, row);
+}
+
+static int words_of_element(const Survey *survey) { return (int)ceiling_divide(survey->narrowest, sizeof(float)); }
+
+static bool can_hold(const Survey *survey, Mask column) {
+    int64_t length = domain_size(&survey->group->domain, column), words = words_of_element(survey);
+    return length <= smaller(SHORT_COLUMN / words, survey->most_slots) &&
+           running_slots(survey, column) * words <= RUNNING_SLOTS &&
+           domain_size(&survey->group->domain, ~column) >= target_threads(&survey->plan->target) / 2;
+}
+
 /* A column that is needed only once is a plain loop in a thread, which keeps its wide vectors, or else goes down rows
  * that a block holds. A short row would not repay merging the running results. */
 static bool repays_holding(const Survey *survey, Mask column) {
     if (!has_bit(survey->reduced, survey->fastest))
         return survey->revisited && survey->arithmetic_share > SHARING_LIMIT;
-    int64_t running = running_slots(survey, column);
-    int64_t row = domain_size(&survey->group->domain, survey->reduced & ~column);
-    int64_t held = longest_held_row(&survey->plan->target);
-    return running <= RUNNING_SLOTS && (survey->revisited ? 4 * row >= held : running && row > held);
+    int64_t row = row_length(survey, column), held = longest_held_row(&survey->plan->target);
+    return survey->revisited ? 4 * row >= held : running_slots(survey, column) && row > held;
+}
+
+/* Blocks can share out rows that cross a column only if it is held. So that choice stands when the split is carried
+ * out, and adds to the running results. */
+static bool must_hold(const Survey *survey, Mask column) {
+    return has_bit(survey->group->shared_out, survey->fastest) && running_slots(survey, column) &&
+           domain_size(&survey->group->domain, column) <= SHORT_COLUMN;
 }
 
 /* Threads that share a column, such as a pixel's channels, wait for each other and then all repeat what follows. One
@@ -117,12 +139,11 @@ void find_short_column(Survey *survey) {
     if (group_has_scan(group) || group_has_sorting(group) || survey->plan->options.is_batch_invariant) return;
     Mask column = find_column(survey);
     if (!column || (column & group->shared_out) || !is_subset(survey->revisited, column)) return;
-    if (domain_size(&group->domain, column) > smaller(SHORT_COLUMN, survey->most_slots)) return;
-    if (domain_size(&group->domain, ~column) < target_threads(&survey->plan->target) / 2) return;
-    if (!repays_holding(survey, column)) return;
+    if (!must_hold(survey, column) && !(can_hold(survey, column) && repays_holding(survey, column))) return;
     survey->unrolled = column;
-    survey->holds_column = true;
+    survey->has_whole_column = true;
     survey->running_slots = (int)running_slots(survey, column);
     survey->revisited = 0;
-    survey->most_slots = (int)smaller(survey->most_slots, COLUMN_SLOTS);
+    int64_t slots = smaller(survey->most_slots, COLUMN_SLOTS / words_of_element(survey));
+    survey->most_slots = (int)larger(slots, domain_size(&group->domain, column));
 }

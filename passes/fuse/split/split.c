@@ -67,7 +67,8 @@ static bool *find_late_needs(const Split *split) {
 }
 
 /* Nothing late may need the data again, or a reduction that the first group would add up in another order. Leftover
- * rows are visited only for the sake of reductions that keep all their other axes. */
+ * rows are visited only for the sake of reductions that keep all their other axes. Where nothing is shared out, a late
+ * reduction might cross those that are cut. */
 static bool can_split(const Split *split) {
     const bool *is_needed = find_late_needs(split);
     for (TermId id = 0; id < split->whole->terms.count; id++) {
@@ -75,7 +76,7 @@ static bool can_split(const Split *split) {
         bool waits = false;
         for (int i = 0; i < term->operand_count; i++) waits |= split->is_late[term->operands[i]];
         if (waits && (term_span(term) & split->cut.outer)) return false;
-        if (waits && term_folded_axes(term) && (split->cut.outer & split->cut.kept)) return false;
+        if (waits && term_folded_axes(term) && !shared_axes(&split->cut)) return false;
         if (is_needed[id] && !split->is_late[id] && term->kind == TERM_REDUCE) return false;
         if (!leftover_rows(split)) continue;
         if (is_sink(term) && !split->is_late[id]) return false;
@@ -111,7 +112,7 @@ static void start_first(Split *split) {
     domain_variables(pool, &domain, axes);
     if (cut.ways > 1) axes[cut.widened] = index_add(pool, axes[split->way_axis], cut.ways, axes[cut.widened]);
     split->first.group = group_create(pool, &domain);
-    split->first.group->shared_out = cut.outer & ~cut.kept;
+    split->first.group->shared_out = shared_axes(&cut);
     copy_marked(split, &split->first, find_early(split, true));
 }
 
@@ -220,6 +221,7 @@ static TermId pass_on(void *state, const Term *reduction) {
     int64_t size = domain_size(&first->domain, axes);
     Shape *shape = arena_copy(first->pool->arena, &(Shape){2, {first->parts, size}}, sizeof *shape);
     int buffer = add_temporary(split->plan, reduction->type, shape);
+    split->plan->buffers.items[buffer].holds_parts = true;
     Index index = partial_index(split, axes);
     group_add(first,
               (Term){TERM_STORE, reduction->type, 1, {partial}, index, .buffer = buffer, .origin = reduction->origin});

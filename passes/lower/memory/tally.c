@@ -6,9 +6,7 @@ static bool counts(const Lowering *lowering, TermId id) {
 }
 
 /* Only -0.0 leaves every float as it is. */
-static ValueId emit_nothing(Builder *builder, Type type) {
-    return emit_number(builder, type, -0.0);
-}
+static ValueId emit_nothing(Builder *builder, Type type) { return emit_number(builder, type, -0.0); }
 
 static TermList tallied_terms(const Lowering *lowering) {
     TermList terms = {0};

@@ -54,8 +54,7 @@ const char *tile_invariantly(Tiler *tiler) {
     follow_recipe(tiler->target, model->is_along_rows ? &along_rows : &down_columns, model->kind == TERM_SCAN,
                   dimension);
     if (dimension->factors[LEVEL_GRID] > 1 && !group->shared_out) return REASON_MUST_SPLIT;
-    if (dimension->factors[LEVEL_GRID] == 1 && group->shared_out)
-        return "batch invariance never splits a reduction so short";
+    if (dimension->factors[LEVEL_GRID] == 1 && group->shared_out) return REASON_MUST_NOT_SPLIT;
     if (tiler->schedule->fastest == tiler->parallel) give_vector(tiler, tiler->parallel);
     if (!tiler->is_plain && tiler->survey.revisited && dimension_remaining(dimension) > 1)
         tiler->schedule->wait = WAIT_PARKED;

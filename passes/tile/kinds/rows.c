@@ -100,7 +100,7 @@ static void carry_columns_along(Tiler *tiler) {
 }
 
 void tile_rows(Tiler *tiler) {
-    if (tiler->survey.holds_column) {
+    if (tiler->survey.has_whole_column) {
         carry_columns_along(tiler);
         return;
     }

@@ -16,7 +16,7 @@ enum {
 static bool suits_staging(const Tiler *tiler, int outer) {
     const Survey *survey = &tiler->survey;
     const Dimension *row = row_of(tiler);
-    if (tiler->is_plain || survey->across != NONE || row->is_peeled) return false;
+    if (tiler->is_plain || survey->across != NONE || survey->has_whole_column || row->is_peeled) return false;
     if (row->extent == row->factors[LEVEL_VECTOR] || row->extent > 2 * (int64_t)WARP_SIZE * STAGED_PER_LANE)
         return false;
     if (survey_is_in_step(survey, row) || !fills_gpu(tiler) || survey->most_slots < 2 * STAGED_PER_LANE) return false;
