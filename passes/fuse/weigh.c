@@ -1,4 +1,6 @@
 /* Weighing: whether a group runs best whole or split, and how long it then takes. */
+#include <math.h>
+
 #include "passes/fuse/fuse.h"
 
 #define CHAIN_SLOWDOWN 1.1 /* A block waits for those before it. */
@@ -28,14 +30,17 @@ static bool reduces_alike(const Group *group) {
     return true;
 }
 
-/* Carrying out a split adds stores and leaders, after which reductions that cross may no longer fit a block. */
-static bool can_carry_out(const Plan *plan, const Group *group, Cut cut, int64_t parts) {
-    if (reduces_alike(group)) return true;
+/* Carrying out a split adds stores and leaders. Where reductions differ, the tiler may then choose another kind of
+ * schedule, which the parts do not suit, or find none. */
+static Form rehearse(const Plan *plan, const Group *group, Cut cut, Form form) {
     Plan trial = *plan;
     Split *split = plan_split(group, cut);
-    const Group *second = finish_split(&trial, split, parts);
+    const Group *second = finish_split(&trial, split, form.parts), *first = first_of_split(split);
     Schedule schedule;
-    return !choose_schedule(&trial, first_of_split(split), &schedule) && !choose_schedule(&trial, second, &schedule);
+    form.fault = choose_schedule(&trial, second, &schedule);
+    if (!form.fault) form.fault = choose_schedule(&trial, first, &schedule);
+    if (!form.fault) form.seconds = fmax(form.seconds, estimate_seconds(&trial, first, &schedule));
+    return form;
 }
 
 static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
@@ -46,10 +51,9 @@ static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
     if (choose_schedule(plan, first, &schedule)) return form;
     form.parts = schedule_factor(&schedule, schedule_dimensions_of(&schedule, first->shared_out), LEVEL_GRID);
     if (form.parts == 1 && !cut.kept && cut.ways == 1) return form;
-    if (!can_carry_out(plan, group, cut, form.parts)) return form;
     form.fault = NULL;
     form.seconds = estimate_seconds(plan, first, &schedule) + merging_seconds(plan, form.split, form.parts);
-    return form;
+    return reduces_alike(group) ? form : rehearse(plan, group, cut, form);
 }
 
 static Form weigh_chain(const Plan *plan, const Group *group) {
