@@ -92,6 +92,16 @@ static void hold_inner_row(Tiler *tiler, int64_t threads) {
     give(tiler, row, LEVEL_UNROLL, ceiling_divide(vectors, lanes * warps));
 }
 
+/* Where a block holds many such rows, a thread's share is of one row, so that it has one result to exchange. */
+static void unroll_inner_row(Tiler *tiler, int64_t threads) {
+    int row = tiler->schedule->fastest;
+    if (tiler->reduced == bit(row)) return;
+    int64_t share = ceiling_divide(remaining_reduced(tiler), threads * filling_cluster(tiler));
+    int64_t vectors = remaining(tiler, row);
+    int64_t row_threads = power_of_two_at_least(larger(ceiling_divide(vectors, share), LINE_VECTORS));
+    give(tiler, row, LEVEL_UNROLL, ceiling_divide(vectors, row_threads));
+}
+
 /* A thread's column takes many registers, which a small block can have. If it keeps a result for each element, it
  * needs a long loop to repay merging them. */
 static void carry_columns_along(Tiler *tiler) {
@@ -115,7 +125,10 @@ void tile_rows(Tiler *tiler) {
     bool is_plentiful = remaining(tiler, tiler->parallel) * looping_threads(tiler) >= 2 * filling_threads(tiler);
     int64_t streaming =
         looping_threads(tiler) / used(tiler, LEVEL_LANE) / (is_plentiful && tiler->survey.has_followers ? 2 : 1);
-    if (!threads) hold_inner_row(tiler, streaming);
+    if (threads)
+        unroll_inner_row(tiler, threads);
+    else
+        hold_inner_row(tiler, streaming);
     stream_reduction(tiler, threads ? threads : streaming);
     share_out(tiler, 2 * filling_threads(tiler));
 }
