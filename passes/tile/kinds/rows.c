@@ -95,11 +95,11 @@ static void hold_inner_row(Tiler *tiler, int64_t threads) {
 /* Where a block holds many such rows, a thread's share is of one row, so that it has one result to exchange. */
 static void unroll_inner_row(Tiler *tiler, int64_t threads) {
     int row = tiler->schedule->fastest;
-    if (tiler->reduced == bit(row)) return;
+    if (tiler->reduced == bit(row) || row != tiler->schedule->count - 1) return;
     int64_t share = ceiling_divide(remaining_reduced(tiler), threads * filling_cluster(tiler));
     int64_t vectors = remaining(tiler, row);
     int64_t row_threads = power_of_two_at_least(larger(ceiling_divide(vectors, share), LINE_VECTORS));
-    give(tiler, row, LEVEL_UNROLL, ceiling_divide(vectors, row_threads));
+    if (2 * row_threads <= threads) give(tiler, row, LEVEL_UNROLL, ceiling_divide(vectors, row_threads));
 }
 
 /* A thread's column takes many registers, which a small block can have. If it keeps a result for each element, it
