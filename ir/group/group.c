@@ -89,6 +89,13 @@ Mask group_reduced_axes(const Group *group) {
     return axes;
 }
 
+bool group_reduces_alike(const Group *group) {
+    Mask axes = group_reduced_axes(group);
+    FOR_EACH (const Term, term, group->terms)
+        if (term->kind == TERM_REDUCE && term->reduced != axes) return false;
+    return true;
+}
+
 bool group_has_scan(const Group *group) {
     FOR_EACH (const Term, term, group->terms)
         if (term->kind == TERM_SCAN) return true;

@@ -137,6 +137,7 @@ static inline bool is_aligned(const Layout *layout, Type type, Index index, int 
 
 /* The union of its terms' folded axes. */
 Mask group_reduced_axes(const Group *group);
+bool group_reduces_alike(const Group *group); /* Whether each reduction removes all of those. */
 
 bool group_has_scan(const Group *group);
 bool group_has_sorting(const Group *group);

@@ -23,13 +23,6 @@ static double merging_seconds(const Plan *plan, const Split *split, int64_t part
     return LAUNCH_SECONDS + 2 * LATENCY_SECONDS + 2 * bytes / plan->target.bytes_per_second;
 }
 
-static bool reduces_alike(const Group *group) {
-    Mask axes = group_reduced_axes(group);
-    FOR_EACH (const Term, term, group->terms)
-        if (term->kind == TERM_REDUCE && term->reduced != axes) return false;
-    return true;
-}
-
 /* Carrying out a split adds stores and leaders. Where reductions differ, the tiler may then choose another kind of
  * schedule, which the parts do not suit, or find none. */
 static Form rehearse(const Plan *plan, const Group *group, Cut cut, Form form) {
@@ -53,7 +46,7 @@ static Form weigh_cut(const Plan *plan, const Group *group, Cut cut) {
     if (form.parts == 1 && !cut.kept && cut.ways == 1) return form;
     form.fault = NULL;
     form.seconds = estimate_seconds(plan, first, &schedule) + merging_seconds(plan, form.split, form.parts);
-    return reduces_alike(group) ? form : rehearse(plan, group, cut, form);
+    return group_reduces_alike(group) ? form : rehearse(plan, group, cut, form);
 }
 
 static Form weigh_chain(const Plan *plan, const Group *group) {

@@ -61,13 +61,25 @@ static Mask find_overhang(const Survey *survey) {
     return domain_size(&survey->group->domain, common) <= longest_held_row(&survey->plan->target) ? overhang : 0;
 }
 
+static Cut make_cut(const Survey *survey, Mask outer, Mask kept) {
+    Cut cut = {outer, kept, NONE, .ways = 1};
+    for (int axis = 0; axis < survey->group->domain.count; axis++) cut.strides[axis] = survey->strides[axis];
+    return cut;
+}
+
 int suggest_cuts(const Plan *plan, const Group *group, Cut cuts[MOST_CUTS]) {
     Survey survey = survey_group(plan, group);
     Mask class = next_reduced_class(&survey, survey.reduced & ~survey.unrolled);
-    Mask kept = plan->options.is_batch_invariant ? 0 : class ? find_slivers(&survey, class) : find_overhang(&survey);
-    if (!class && !kept) return 0;
-    cuts[0] = (Cut){class ? class & ~kept : kept, kept, NONE, .ways = 1};
-    for (int axis = 0; axis < group->domain.count; axis++) cuts[0].strides[axis] = survey.strides[axis];
-    cuts[1] = cuts[0];
-    return 1 + (class && !plan->options.is_batch_invariant && try_widening(&survey, &cuts[1]));
+    if (plan->options.is_batch_invariant) {
+        cuts[0] = make_cut(&survey, class, 0);
+        return class != 0;
+    }
+    if (!class) {
+        Mask overhang = find_overhang(&survey);
+        cuts[0] = make_cut(&survey, overhang, overhang);
+        return overhang != 0;
+    }
+    Mask slivers = find_slivers(&survey, class);
+    cuts[0] = cuts[1] = make_cut(&survey, class & ~slivers, slivers);
+    return 1 + try_widening(&survey, &cuts[1]);
 }

@@ -1,7 +1,6 @@
 #include "passes/tile/survey.h"
 
 #include "ir/schedule/traffic.h"
-#include "passes/tile/tile.h"
 
 enum {
     STREAM_RATIO = 8, /* An access this many times smaller than the largest is still a stream. */
@@ -172,18 +171,6 @@ static void weigh_terms(Survey *survey) {
     survey->most_slots = (int)smaller(survey->affordable_slots, SLOT_LIMIT);
 }
 
-static void weigh_arithmetic(Survey *survey) {
-    const Group *group = survey->group;
-    const Target *target = &survey->plan->target;
-    double instructions = 0, bytes = 1;
-    FOR_EACH (const Term, term, group->terms)
-        if (is_access(term))
-            bytes += (double)access_elements(group, term) * type_size(term->type);
-        else if (term->operand_count)
-            instructions += (double)domain_size(&group->domain, term_span(term)) * point_cost(term);
-    survey->arithmetic_share = instructions / target->instructions_per_second * target->bytes_per_second / bytes;
-}
-
 static Mask find_revisited(const Group *group) {
     Mask *removed = NEW(group->pool->arena, Mask, group->terms.count); /* By the reductions that a term needs. */
     Mask revisited = 0;
@@ -201,7 +188,6 @@ Survey survey_group(const Plan *plan, const Group *group) {
     weigh_terms(&survey);
     find_streams(&survey);
     find_strides(&survey);
-    weigh_arithmetic(&survey);
     find_unrolled(&survey);
     find_fastest(&survey);
     find_short_column(&survey);

@@ -32,8 +32,6 @@ typedef struct {
     bool has_followers;  /* Some reduction keeps a turn's elements until it has their leader, */
     bool finds_position; /* and their positions too. */
 
-    double arithmetic_share; /* The time to compute each term once, over the time to move each element once. */
-
     int affordable_slots; /* The points that a thread may hold, before the kernel grows slow to compile, */
     int most_slots;       /* and before it runs out of registers, if each has a value of its own. */
 } Survey;

@@ -1,5 +1,7 @@
 /* Short axes that one thread takes whole, so that their points meet in its registers. */
+#include "ir/schedule/traffic.h"
 #include "passes/tile/survey.h"
+#include "passes/tile/tile.h"
 
 /* In registers, of which a wide element takes two. */
 enum {
@@ -19,9 +21,7 @@ static bool can_leave_row(const Survey *survey, Mask axes) {
     const Group *group = survey->group;
     if (!is_subset(axes, survey->reduced) || axes == survey->reduced || !survey->revisited) return false;
     if (group->shared_out || group_has_scan(group) || survey->finds_position) return false;
-    if (survey->plan->options.is_batch_invariant) return false;
-    FOR_EACH (const Term, term, group->terms)
-        if (term->kind == TERM_REDUCE && term->reduced != survey->reduced) return false;
+    if (survey->plan->options.is_batch_invariant || !group_reduces_alike(group)) return false;
     return domain_size(&group->domain, survey->reduced) <= longest_held_row(&survey->plan->target) &&
            domain_size(&group->domain, survey->reduced & ~axes) * survey->narrowest % VECTOR_BYTES == 0;
 }
@@ -115,11 +115,24 @@ static bool can_hold(const Survey *survey, Mask column) {
            domain_size(&survey->group->domain, ~column) >= target_threads(&survey->plan->target) / 2;
 }
 
+/* The time to compute each term once, over the time to move each element once. */
+static double arithmetic_share(const Survey *survey) {
+    const Group *group = survey->group;
+    const Target *target = &survey->plan->target;
+    double instructions = 0, bytes = 1;
+    FOR_EACH (const Term, term, group->terms)
+        if (is_access(term))
+            bytes += (double)access_elements(group, term) * type_size(term->type);
+        else if (term->operand_count)
+            instructions += (double)domain_size(&group->domain, term_span(term)) * point_cost(term);
+    return instructions / target->instructions_per_second * target->bytes_per_second / bytes;
+}
+
 /* A column that is needed only once is a plain loop in a thread, which keeps its wide vectors, or else goes down rows
  * that a block holds. A short row would not repay merging the running results. */
 static bool repays_holding(const Survey *survey, Mask column) {
     if (!has_bit(survey->reduced, survey->fastest))
-        return survey->revisited && survey->arithmetic_share > SHARING_LIMIT;
+        return survey->revisited && arithmetic_share(survey) > SHARING_LIMIT;
     int64_t row = row_length(survey, column), held = longest_held_row(&survey->plan->target);
     return survey->revisited ? 4 * row >= held : running_slots(survey, column) && row > held;
 }
